@@ -1,0 +1,47 @@
+"""The Transformer of "Attention Is All You Need", as a book and as a translation toolkit.
+
+The names below load on first use, so that importing the package does not import PyTorch.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Corpus": "data._corpus",
+    "InputError": "errors",
+    "Scores": "decoding.scores",
+    "TrainingError": "errors",
+    "Translator": "_translator",
+    "evaluate": "_translator",
+    "read_corpus": "data._read",
+    "train": "_run.train",
+}
+__all__ = [
+    "Corpus",
+    "InputError",
+    "Scores",
+    "TrainingError",
+    "Translator",
+    "evaluate",
+    "read_corpus",
+    "train",
+]
+
+if _TYPE_CHECKING:
+    from annotated_transformer._run.train import train
+    from annotated_transformer._translator import Translator, evaluate
+    from annotated_transformer.data._corpus import Corpus
+    from annotated_transformer.data._read import read_corpus
+    from annotated_transformer.decoding.scores import Scores
+    from annotated_transformer.errors import InputError, TrainingError
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,40 @@
+"""Notes and progress bars. They go to standard error, so that results can be piped."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+
+def _is_leader() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
+def in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
+
+
+def note(message: str) -> None:
+    """Print without breaking a progress bar. Under torchrun, only the first process speaks."""
+    if _is_leader():
+        tqdm.write(message, file=sys.stderr)
+
+
+def progress_bar(
+    title: str, total: float | None, unit: str, items: Iterable[Any] | None = None, **options: Any
+) -> "tqdm[Any]":
+    """A bar that redraws often on a screen, and seldom in a log file."""
+    watched = sys.stderr.isatty() or in_notebook()
+    return tqdm(
+        items,
+        title,
+        total,
+        unit=unit,
+        leave=False,
+        mininterval=0.5 if watched else 10,
+        disable=not _is_leader(),
+        **{"unit_scale": True, "delay": 1} | options,
+    )

@@ -1,0 +1,119 @@
+"""The model folder: `model.json`, `weights.safetensors` and `subwords.model`. No pickles."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+
+from annotated_transformer import _settings
+from annotated_transformer._files import read_json, write_bytes, write_json
+from annotated_transformer.data.subwords import Subwords
+from annotated_transformer.errors import InputError
+from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.transformer import Transformer
+
+FORMAT = 1
+MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
+SHIPPED = Path(__file__).parent / "models"
+
+
+@dataclass
+class Stored:
+    """What a model folder holds."""
+
+    model: Transformer
+    subwords: Subwords
+    source_lang: str | None = None
+    target_lang: str | None = None
+    beam_size: int = 4
+    length_penalty: float = 0.6
+
+
+def check_format(description: dict[str, Any], path: Path) -> None:
+    found = description.get("format")
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise InputError(
+            f"{path} was not written by annotated-transformer: it has no format version"
+        )
+    if found > FORMAT:
+        raise InputError(
+            f"{path} has format {found}, and this release reads up to {FORMAT}: upgrade the package"
+        )
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """The folder of that path or, failing that, the shipped model of that name."""
+    shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MODEL}"))
+    path = Path(model).expanduser()
+    if (path / MODEL).is_file():
+        return path
+    if str(model) in shipped:
+        return SHIPPED / model
+    if (path / "run.json").is_file():
+        raise InputError(f"{path} is a run that has not saved a model yet: let it train further")
+    problem = (
+        f"holds no {MODEL}, so it is not a model folder"
+        if path.is_dir()
+        else "is not a model folder"
+    )
+    raise InputError(
+        f"{path} {problem}" + (f"; the shipped models are {', '.join(shipped)}" if shipped else "")
+    )
+
+
+def save(stored: Stored, folder: Path, dtype: torch.dtype = torch.float32) -> None:
+    weights = {
+        name: w.to("cpu", dtype).contiguous() for name, w in stored.model.state_dict().items()
+    }
+    write_bytes(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_bytes(folder / SUBWORDS, stored.subwords.serialised)
+    description = {
+        "format": FORMAT,
+        "source_lang": stored.source_lang,
+        "target_lang": stored.target_lang,
+        "beam_size": stored.beam_size,
+        "length_penalty": stored.length_penalty,
+        "model": asdict(stored.model.config),
+    }
+    write_json(folder / MODEL, description)  # last: it is what marks the folder as a model
+
+
+def load_subwords(folder: Path) -> Subwords:
+    try:
+        subwords = Subwords((folder / SUBWORDS).read_bytes())
+        subwords.encode(["."])
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{folder / SUBWORDS} is missing or damaged") from error
+    return subwords
+
+
+def load(folder: Path) -> Stored:
+    """Open a model folder, in float32 on the CPU."""
+    description = read_json(folder / MODEL)
+    check_format(description, folder / MODEL)
+    try:
+        config = ModelConfig(**_settings.parse(description["model"]))
+        search = _settings.parse({key: description[key] for key in ("beam_size", "length_penalty")})
+        langs = description["source_lang"], description["target_lang"]
+    except (KeyError, TypeError, AttributeError, InputError) as error:
+        raise InputError(f"{folder / MODEL} is damaged: {error!r}") from error
+    subwords = load_subwords(folder)
+    if len(subwords) != config.vocab_size:
+        raise InputError(
+            f"{folder / SUBWORDS} has {len(subwords)} pieces, but the model has {config.vocab_size}"
+        )
+    with torch.random.fork_rng(
+        devices=[]
+    ):  # opening a model leaves the caller's random state alone
+        model = Transformer(config)
+    try:
+        model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+    except (OSError, safetensors.SafetensorError) as error:
+        raise InputError(f"{folder / WEIGHTS} is missing or damaged: {error}") from error
+    except RuntimeError as error:
+        raise InputError(f"{folder / WEIGHTS} does not fit the sizes in {MODEL}") from error
+    return Stored(model.eval(), subwords, *langs, **search)

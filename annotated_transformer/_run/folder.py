@@ -1,0 +1,126 @@
+"""Whose folder this is: `run.json`, the lock, and the refusal when something differs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from annotated_transformer import _model_folder, _settings
+from annotated_transformer._files import PARTIAL, read_json, write_json
+from annotated_transformer.data._corpus import Corpus
+from annotated_transformer.errors import InputError
+
+RUN, LOCK = "run.json", ".lock"
+
+
+def _is_leftover(path: Path) -> bool:
+    """Whether a run that died before writing `run.json`, or a file manager, could have made it."""
+    return path.name in (LOCK, ".DS_Store") or path.match(f"{RUN}.*{PARTIAL}")
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Hold `folder`, which must be new, empty or a run. The lock dies with the process."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: --out takes a folder")
+    if (folder / RUN).exists():
+        _model_folder.check_format(read_json(folder / RUN), folder / RUN)
+    elif folder.exists() and (
+        others := sorted(p.name for p in folder.iterdir() if not _is_leftover(p))
+    ):
+        raise InputError(
+            f"{folder} is not empty (it holds {others[0]}) and is not a training run: choose another --out"
+        )
+    lock = filelock.FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"another process is training in {folder}: wait for it, or choose another --out"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
+    try:
+        for pattern in ("*", "checkpoints/*", "prepared/*"):
+            for leftover in folder.glob(f"{pattern}.[0-9]*{PARTIAL}"):
+                leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _identify(corpus: Corpus | None, known: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Name a corpus by its pairs. Files that are unchanged since `known` are not parsed again."""
+    if corpus is None:
+        return None
+    if known and known["signature"] == corpus._signature():
+        return known
+    return {
+        "name": corpus._name,
+        "pairs": len(corpus),
+        "digest": corpus._survey.digest,
+        "files": {
+            path.name: digest for path, digest in zip(corpus._files, corpus._hashes, strict=True)
+        },
+        "signature": corpus._signature(),
+    }
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for key, what in (("data", "the training data"), ("valid", "the validation data")):
+        if (old[key] or {}).get("digest") != (new[key] or {}).get("digest"):
+            was, now = (
+                f"{d['name']} ({d['pairs']:,} pairs, {d['digest'][:8]})" if d else "held out"
+                for d in (old[key], new[key])
+            )
+            yield f"{what} was {was} and is now {now}"
+    # A setting that an earlier release did not have had the value that is now its default.
+    defaults = _settings.flatten(*_settings.resolve("base", {}))
+    before = defaults | old["settings"] | {key: old[key] for key in ("seed", "init", "languages")}
+    for key, value in (
+        new["settings"] | {key: new[key] for key in ("seed", "init", "languages")}
+    ).items():
+        if key not in _settings.FREE and before[key] != value:
+            yield f"{key} was {before[key]} and is now {value}"
+
+
+def has_begun(folder: Path) -> bool:
+    """Whether the folder holds anything that was learnt."""
+    return (folder / _model_folder.WEIGHTS).exists() or any(
+        folder.glob("checkpoints/*.safetensors")
+    )
+
+
+def read_run(folder: Path) -> dict[str, Any] | None:
+    if not (folder / RUN).is_file():
+        return None
+    run = read_json(folder / RUN)
+    _model_folder.check_format(run, folder / RUN)
+    if missing := {"preset", "settings", "seed", "init", "languages", "data", "valid"} - run.keys():
+        raise InputError(f"{folder / RUN} is damaged: it lacks {sorted(missing)[0]}")
+    return run
+
+
+def register(
+    folder: Path, description: dict[str, Any], corpus: Corpus, valid: Corpus | None
+) -> None:
+    """Write `run.json`, or check against the one there. One that has learnt nothing gives way."""
+    old = read_run(folder)
+    new = {"format": _model_folder.FORMAT, **description}
+    new |= {
+        key: _identify(data, old and old[key]) for key, data in (("data", corpus), ("valid", valid))
+    }
+    differences = list(_differences(old, new)) if old else []
+    if differences and has_begun(folder):
+        raise InputError(
+            f"{folder} holds another run: {'; '.join(differences)}. Repeat its command to resume "
+            "it, or choose another --out"
+        )
+    if differences:
+        (folder / "prepared" / "done.json").unlink(missing_ok=True)
+        (folder / _model_folder.SUBWORDS).unlink(missing_ok=True)
+    if new != old:
+        write_json(folder / RUN, new)

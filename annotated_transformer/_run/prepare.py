@@ -1,0 +1,152 @@
+"""Turning a corpus into arrays of ids on disk, in memory that does not grow with the corpus."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from annotated_transformer import _model_folder
+from annotated_transformer._console import note, progress_bar
+from annotated_transformer._files import atomic, read_json, write_bytes, write_json
+from annotated_transformer.data._corpus import Corpus, Pair
+from annotated_transformer.data._holdout import hold_out, source_key
+from annotated_transformer.data.batches import Pairs, Sentences
+from annotated_transformer.data.subwords import Subwords, learn_subwords
+from annotated_transformer.errors import InputError
+
+FOLDER = "prepared"
+
+_SAMPLE_CHARACTERS = 30_000_000  # the vocabulary is learnt from at most about this much text
+_MAX_VALID = 3000
+
+
+@dataclass
+class Prepared:
+    subwords: Subwords
+    pairs: Pairs
+    valid: list[Pair]
+    report: list[str]
+
+
+def _sample(corpus: Corpus, held: set[bytes]) -> list[str]:
+    characters = sum(length * n for side in corpus._survey.lengths for length, n in side.items())
+    chance, share = random.Random(0), _SAMPLE_CHARACTERS / characters
+    pairs = (pair for pair in corpus if chance.random() < share and source_key(pair[0]) not in held)
+    return list(chain.from_iterable(pairs))
+
+
+def _encode(
+    pairs: Iterator[Pair], subwords: Subwords, max_length: int, folder: Path
+) -> Counter[str]:
+    """Write each side's tokens, and the lengths of both, leaving out pairs that are too long."""
+    counts = Counter[str]()
+    with (
+        atomic(folder / "source") as source_file,
+        atomic(folder / "target") as target_file,
+        atomic(folder / "lengths") as length_file,
+    ):
+        while chunk := list(islice(pairs, 10_000)):
+            sides = [Sentences.of(subwords.encode(side)) for side in zip(*chunk, strict=True)]
+            lengths = np.stack([side.lengths for side in sides], axis=1)
+            fits = lengths.max(axis=1) <= max_length
+            for side, file in zip(sides, (source_file, target_file), strict=True):
+                file.write(
+                    side.tokens[fits.repeat(side.lengths)].astype(_id_type(subwords)).tobytes()
+                )
+            length_file.write(lengths[fits].astype("<i4").tobytes())
+            counts.update(kept=int(fits.sum()), long=int((~fits).sum()))
+    return counts
+
+
+def _id_type(subwords: Subwords) -> str:
+    return "<u2" if len(subwords) <= 2**16 else "<i4"
+
+
+def _choose_valid(corpus: Corpus, valid: Corpus | None) -> tuple[list[Pair], set[bytes], str]:
+    """The validation pairs, the sources to keep out of training, and a line on both."""
+    if valid is not None:
+        pairs = list(valid) if len(valid) <= _MAX_VALID else hold_out(valid, _MAX_VALID)
+        return pairs, set(), f"{len(pairs):,} pairs of {valid._name}"
+    pairs = hold_out(corpus, max(1, min(1000, len(corpus) // 20)))
+    return pairs, {source_key(source) for source, _ in pairs}, f"{len(pairs):,} sources held out"
+
+
+def prepare(
+    run: Path,
+    corpus: Corpus,
+    valid: Corpus | None,
+    subwords: Subwords | None,
+    vocab_size: int,
+    max_length: int,
+) -> None:
+    """Fill `run/prepared`. Without `subwords`, learn them from the training pairs alone."""
+    folder = run / FOLDER
+    folder.mkdir(exist_ok=True)
+    (folder / "done.json").unlink(missing_ok=True)
+    valid_pairs, held, about_valid = _choose_valid(corpus, valid)
+    report = [*str(corpus).split("\n"), f"{'valid:':11}{about_valid}"]
+    if subwords is None:
+        sample = _sample(corpus, held)
+        if not sample:
+            raise InputError(
+                f"{corpus._name} has too few distinct sources to hold any out: add pairs, or give --valid"
+            )
+        note("Learning subwords")
+        subwords = learn_subwords(sample, vocab_size)
+        del sample
+        why = "too little text" if len(subwords) < vocab_size else "a large alphabet"
+        change = f", not the {vocab_size:,} asked for: {why}" if len(subwords) != vocab_size else ""
+        report.append(f"{'subwords:':11}a vocabulary of {len(subwords):,}{change}")
+    write_bytes(run / _model_folder.SUBWORDS, subwords.serialised)
+
+    with progress_bar("Encoding", len(corpus), " pairs", corpus) as bar:
+        rest = (pair for pair in bar if not held or source_key(pair[0]) not in held)
+        counts = _encode(rest, subwords, max_length, folder)
+    encoded = zip(*(subwords.encode(side) for side in zip(*valid_pairs, strict=True)), strict=True)
+    fitting = [
+        pair
+        for pair, ids in zip(valid_pairs, encoded, strict=True)
+        if max(map(len, ids)) <= max_length
+    ]
+    if not counts["kept"] or not fitting:
+        which = "validation" if counts["kept"] else "training"
+        raise InputError(
+            f"no {which} pair is left within max_length={max_length} subwords: split the text into sentences, or raise it with --set"
+        )
+    left_out = {
+        "share a source with the validation set": len(corpus) - counts.total(),
+        f"are longer than max_length={max_length}": counts["long"],
+        "validation pairs are longer than that": len(valid_pairs) - len(fitting),
+    }
+    report.append(
+        f"{'training:':11}{counts['kept']:,} pairs"
+        + "".join(f"; {n:,} {why}" for why, n in left_out.items() if n)
+    )
+    sizes = {name: (folder / name).stat().st_size for name in ("source", "target", "lengths")}
+    write_json(folder / "done.json", {"sizes": sizes, "report": report, "valid": fitting})
+
+
+def is_prepared(run: Path) -> bool:
+    try:
+        sizes = read_json(run / FOLDER / "done.json")["sizes"]
+        whole = all((run / FOLDER / name).stat().st_size == size for name, size in sizes.items())
+        return whole and (run / _model_folder.SUBWORDS).is_file()
+    except (InputError, OSError, KeyError):
+        return False
+
+
+def open_prepared(run: Path) -> Prepared:
+    folder, subwords = run / FOLDER, _model_folder.load_subwords(run)
+    done = read_json(folder / "done.json")
+    lengths = np.fromfile(folder / "lengths", "<i4").reshape(-1, 2)
+    source, target = (
+        Sentences(np.memmap(folder / name, _id_type(subwords), "r"), lengths[:, side].copy())
+        for side, name in enumerate(("source", "target"))
+    )
+    return Prepared(
+        subwords, Pairs(source, target), [(s, t) for s, t in done["valid"]], done["report"]
+    )

@@ -1,0 +1,173 @@
+"""`train`: check the arguments, claim the folder, prepare the data, and run a session."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from annotated_transformer import _device, _model_folder, _settings
+from annotated_transformer._console import note
+from annotated_transformer._extras import require
+from annotated_transformer._files import sha256
+from annotated_transformer._run import folder, prepare, team
+from annotated_transformer._run.session import Session, is_out_of_memory
+from annotated_transformer._translator import Translator
+from annotated_transformer.data import _languages
+from annotated_transformer.data._corpus import Corpus, Options
+from annotated_transformer.data._read import Data, as_corpus
+from annotated_transformer.errors import InputError, TrainingError
+from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.transformer import Transformer
+
+
+def _length(steps: int | None, epochs: int | None, minutes: float | None) -> dict[str, float]:
+    given = {"steps": steps, "epochs": epochs, "minutes": minutes}
+    length = {
+        k: _settings.checked(k, v, float if k == "minutes" else int)
+        for k, v in given.items()
+        if v is not None
+    }
+    if len(length) > 1:
+        raise InputError(f"give one of steps, epochs and minutes, not {' and '.join(length)}")
+    return length
+
+
+def _budget(
+    length: dict[str, float], preset: _settings.Preset, steps_per_epoch: int, tuning: bool
+) -> dict[str, float]:
+    if "epochs" in length:
+        return {"steps": length["epochs"] * steps_per_epoch}
+    if tuning:
+        return length or {"steps": max(200, 5 * steps_per_epoch)}
+    return length or {"steps": max(preset.steps, preset.epochs * steps_per_epoch)}
+
+
+def _validation_set(corpus: Corpus, valid: Data | None) -> Corpus | None:
+    if valid is None:
+        return corpus._valid() if corpus._valid else None
+    found = as_corpus(valid, Options(corpus.source_lang, corpus.target_lang), "valid")
+    _languages.check_same("the training data", corpus, found._name, found)
+    return found
+
+
+def _build(
+    config: ModelConfig, start: _model_folder.Stored | None, seed: int, device: torch.device
+) -> Transformer:
+    try:
+        torch.default_generator.manual_seed(seed)
+        model = Transformer(config)
+        if start:
+            model.load_state_dict(start.model.state_dict())
+        return model.to(device)
+    except (RuntimeError, MemoryError) as error:
+        if is_out_of_memory(error):
+            raise InputError(
+                "the model does not fit in memory: lower d_model, d_ff or layers"
+            ) from error
+        raise
+
+
+def train(
+    corpus: Data,
+    out: str | os.PathLike[str],
+    preset: str = "quick",
+    *,
+    valid: Data | None = None,
+    steps: int | None = None,
+    epochs: int | None = None,
+    minutes: float | None = None,
+    seed: int = 1,
+    device: str | torch.device = "auto",
+    settings: Mapping[str, Any] | None = None,
+    init: str | os.PathLike[str] | None = None,
+    tensorboard: bool = False,
+) -> Translator:
+    """Train a translator in the folder `out`. The same call resumes a run that was stopped.
+
+    Args:
+        corpus: A `Corpus`, or what `read_corpus` takes.
+        out: A new or empty folder, or that of the same run. It becomes a model folder.
+        preset: `"quick"`, `"best"`, `"gpu"`, or the paper's `"base"` and `"big"`.
+        valid: Pairs to validate on. The default is a named data set's own; failing that, some
+            sources are held out of `corpus`.
+        steps: Train for this many updates. Give at most one of `steps`, `epochs` and `minutes`.
+        epochs: Train for this many passes over the corpus.
+        minutes: Train for this long, summed over all resumptions.
+        seed: It decides the first weights, the order of the data, and dropout.
+        device: `"auto"`, `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
+        settings: Changes to the preset, such as `{"heads": 2}`.
+        init: A model to fine-tune. Its sizes and its vocabulary are kept.
+        tensorboard: Also write the metrics to `out/tensorboard`.
+
+    Raises:
+        InputError: An argument, the data or the folder cannot be used.
+        TrainingError: The run could not go on. Its last checkpoint is intact.
+    """
+    _device.tune_cpu()
+    out, length = Path(out).expanduser(), _length(steps, epochs, minutes)
+    seed = _settings.checked("seed", seed, int, (lambda x: 0 <= x < 2**63, "from 0 to 2^63 - 1"))
+    start_folder = None if init is None else _model_folder.locate(init)
+    if start_folder and start_folder.resolve() == out.resolve():
+        raise InputError(f"--init and --out are both {out}: fine-tune into another folder")
+    start = start_folder and _model_folder.load(start_folder)
+    config, recipe = _settings.resolve(preset, settings or {}, start and start.model.config)
+    chosen = _device.resolve_device(device)
+    dtype = _device.resolve_precision(recipe.precision, chosen)
+    if tensorboard:
+        require("tensorboard", "tensorboard", "--tensorboard")
+    pairs = as_corpus(
+        corpus, Options(start.source_lang, start.target_lang) if start else Options(), "train"
+    )
+    langs = [
+        pairs.source_lang or (start and start.source_lang),
+        pairs.target_lang or (start and start.target_lang),
+    ]
+
+    with ExitStack() as stack:
+        crew = stack.enter_context(team.join(chosen))
+        if crew.leads:
+            valid_pairs = _validation_set(pairs, valid)
+            if not (out / folder.RUN).exists():
+                len(pairs), valid_pairs and len(valid_pairs)  # bad data leaves no folder behind
+            stack.enter_context(folder.claim(out))
+            description = {
+                "preset": preset,
+                "settings": _settings.flatten(config, recipe),
+                "seed": seed,
+                "init": start_folder and sha256(start_folder / _model_folder.WEIGHTS),
+                "languages": langs,
+            }
+            try:
+                folder.register(out, description, pairs, valid_pairs)
+                if not prepare.is_prepared(out):
+                    subwords = (
+                        _model_folder.load_subwords(out)
+                        if folder.has_begun(out)
+                        else start and start.subwords
+                    )
+                    limit = (
+                        min(recipe.max_length, config.positions)
+                        if config.learned_positions
+                        else recipe.max_length
+                    )
+                    prepare.prepare(out, pairs, valid_pairs, subwords, config.vocab_size, limit)
+            except OSError as error:
+                raise TrainingError(f"cannot write to {out}: {error.strerror or error}") from error
+        crew.wait()
+
+        data = prepare.open_prepared(out)
+        note("\n".join(data.report))
+        model = _build(replace(config, vocab_size=len(data.subwords)), start, seed, chosen)
+        stored = _model_folder.Stored(
+            model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
+        )
+        steps_per_epoch = len(data.pairs.epoch(recipe.batch_tokens, seed, 0))
+        budget = _budget(length, _settings.PRESETS[preset], steps_per_epoch, start is not None)
+        Session(
+            out, stored, data, recipe, budget, steps_per_epoch, seed, dtype, crew, tensorboard
+        ).run()
+    return Translator.load(out, device=chosen)

@@ -1,0 +1,127 @@
+"""The command line's grammar. What the commands do is in `_commands`, imported only when needed."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from annotated_transformer import __version__
+from annotated_transformer.errors import InputError, TrainingError
+
+__all__ = ["main"]
+
+_DATA = (
+    "a data set (multi30k, tatoeba, wmt14, lab; NAME:SPLIT for one part), one file of pairs "
+    "(TSV, CSV, JSON, JSON Lines, TMX, Parquet, xlsx), or two line-aligned files, source first"
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _add_data(command: argparse.ArgumentParser) -> None:
+    command.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
+    add = command.add_argument_group("reading the data").add_argument
+    add("--source-lang", metavar="L", help="the language to translate from, such as en")
+    add("--target-lang", metavar="L", help="the language to translate into")
+    add("--columns", metavar="SOURCE,TARGET", help="two columns, by heading or by number from 1")
+    add("--encoding", help="of a file that is not Unicode, such as cp1252")
+    add("--quotes", choices=["csv", "text"], help="whether quotation marks wrap cells or are text")
+    add("--part", metavar="NAME", help="the sheet of a workbook, or the member of a zip file")
+
+
+def _add_device(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps"
+    )
+
+
+def _add_search(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--beam", type=int, metavar="N", help="the beam's size; 1 is greedy (default: the model's)")
+    add("--length-penalty", type=float, metavar="ALPHA", help="(default: the model's)")
+    add("--precision", default="float32", metavar="P", help="float32 (default), or auto for speed")
+    _add_device(command)
+
+
+def _add_train(command: argparse.ArgumentParser) -> None:
+    _add_data(command)
+    add = command.add_argument
+    add("--out", required=True, metavar="DIR", help="the run's folder, which becomes the model")
+    add("--valid", nargs="+", metavar="DATA", help="(default: the data set's own, or held out)")
+    add("--preset", default="quick", metavar="NAME", help="quick (default), best, gpu, base or big")
+    length = command.add_mutually_exclusive_group().add_argument
+    length("--steps", type=int, metavar="N", help="train for N updates")
+    length("--epochs", type=int, metavar="N", help="train for N passes over the data")
+    length("--minutes", type=float, metavar="M", help="train for M minutes")
+    add("--seed", type=int, default=1, metavar="S", help="(default: 1)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a setting, such as heads=2",
+    )
+    add("--init", metavar="MODEL", help="fine-tune this model")
+    add("--tensorboard", action="store_true", help="also write the metrics for TensorBoard")
+    _add_device(command)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="annotated-transformer",
+        description='Train and run the Transformer of "Attention Is All You Need".',
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    _add_train(command("train", "train a model; the same command resumes it"))
+
+    translate = command("translate", "translate text, with one line out for each line in")
+    translate.add_argument("text", nargs="*", metavar="TEXT", help="(default: standard input)")
+    translate.add_argument("--model", required=True, metavar="DIR|NAME")
+    translate.add_argument("--input", metavar="FILE", help="a file with a sentence on each line")
+    translate.add_argument("--encoding", help="of input that is not Unicode, such as cp1252")
+    _add_search(translate)
+
+    evaluate = command("evaluate", "score a model with sacreBLEU's BLEU and chrF")
+    _add_data(evaluate)
+    evaluate.add_argument("--model", required=True, metavar="DIR|NAME")
+    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    _add_search(evaluate)
+
+    inspect = command("inspect", "show how some data is understood")
+    _add_data(inspect)
+    inspect.add_argument("--pairs", action="store_true", help="print each pair as a JSON array")
+    return parser
+
+
+def _fail(error: object, status: int) -> int:
+    print("annotated-transformer: error:", *str(error).splitlines(), file=sys.stderr)
+    return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. The status is 0, 2 for bad input, 1 for a failed run, 130 after Ctrl-C."""
+    try:
+        options = _parser().parse_args(arguments)
+        from annotated_transformer import _commands
+
+        _commands.run(options)
+    except InputError as error:
+        return _fail(error, 2)
+    except BrokenPipeError:  # as in `... | head`. Python would complain again as it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (TrainingError, OSError) as error:
+        return _fail(error, 1)
+    except KeyboardInterrupt:
+        return 130
+    return 0

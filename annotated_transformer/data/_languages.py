@@ -1,0 +1,148 @@
+"""Recognising a language in a flag, a column's heading or a file's name."""
+
+import re
+from functools import cache
+from typing import Protocol
+
+import babel
+import langcodes
+
+from annotated_transformer.errors import InputError
+
+_NAMED_IN = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ar", "zh", "ja", "ko")
+_FILLER = {"text", "sentence", "sentences", "segment", "words", "lang", "language", "translation"}
+_ROLES = {"source", "src", "target", "tgt", "trg"}
+_TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3})){0,2}")
+_SCRIPTS = {
+    "zh": "\u4e00-\u9fff",
+    "ja": "\u3040-\u30ff\u4e00-\u9fff",
+    "ko": "\uac00-\ud7af",
+    "th": "\u0e00-\u0e7f",
+    "el": "\u0370-\u03ff",
+    "he": "\u0590-\u05ff",
+    "hi": "\u0900-\u097f",
+    **dict.fromkeys(("ru", "uk", "bg", "be"), "\u0400-\u04ff"),
+    **dict.fromkeys(("ar", "fa", "ur"), "\u0600-\u06ff"),
+}
+
+
+@cache
+def _names() -> dict[str, str]:
+    """Language names in several languages, and the code of each."""
+    return {
+        name.casefold(): code
+        for locale in reversed(_NAMED_IN)
+        for code, name in babel.Locale(locale).languages.items()
+        if len(name) > 3 or not name.isascii()
+    } | {"mandarin": "zh"}
+
+
+@cache
+def _codes() -> frozenset[str]:
+    """The codes that are safe to recognise unasked: other three-letter ones are common words."""
+    short = {code for code in babel.Locale("en").languages if len(code) == 2} - {"id", "no", "nr"}
+    long = {langcodes.Language.get(code).to_alpha3(kind) for code in short for kind in "TB"}
+    return frozenset(short | long | {"cmn"})
+
+
+def normalise(lang: str | None) -> str | None:
+    """One spelling for what the user typed: `DE`, `deu` and `German` are all `de`."""
+    if lang is None:
+        return None
+    text = lang.strip().casefold()
+    if not re.fullmatch(r"\w[\w -]{0,39}", text):
+        raise InputError(f"{lang!r} is not a language: give a code such as en, de or pt-BR")
+    text = _names().get(text, text) if not _TAG.fullmatch(text) else text
+    if _TAG.fullmatch(text.lower()):
+        return langcodes.standardize_tag(text, macro=True)
+    return text  # a name of the user's own, such as `formal`
+
+
+def primary(lang: str) -> str:
+    """`pt` for `pt-BR`."""
+    return lang.split("-")[0]
+
+
+def named_by(heading: str, wanted: tuple[str | None, ...] = ()) -> str | None:
+    """The language that a heading such as `en-US`, `German` or `text_de` names, if any."""
+    text = heading.strip().casefold()
+    if len(text) > 40 or text.endswith((".", "!", "?")):
+        return None
+    words = [w for w in re.split(r"[\s_.:()\[\]-]+", text) if w and w not in _FILLER | _ROLES]
+    asked = {primary(lang) for lang in wanted if lang}
+    for candidate in (text, "-".join(words)):
+        if candidate in wanted:
+            return candidate
+        if _TAG.fullmatch(candidate) and " " not in text.strip("()").replace(" (", ""):
+            tag = langcodes.standardize_tag(candidate, macro=True)
+            if re.split("[-_]", candidate)[0] in _codes() or primary(tag) in asked:
+                return tag
+    if len(words) == 1 and words[0] in _codes():
+        return normalise(words[0])
+    for candidate in (text, " ".join(words), text.split("(")[0].strip()):
+        if candidate in _names():
+            return normalise(_names()[candidate])
+    return None
+
+
+def matches(wanted: str, present: list[str | None]) -> list[int]:
+    """Where `wanted` stands in `present`: exactly if it can, else with any region or script."""
+    exact = [i for i, lang in enumerate(present) if lang == wanted]
+    return exact or [
+        i for i, lang in enumerate(present) if lang and primary(lang) == primary(wanted)
+    ]
+
+
+def choose(
+    present: list[str], source: str | None, target: str | None, where: str
+) -> tuple[int, int]:
+    """Which two of a file's languages to read. With two and no wish, the file's own order."""
+    listed = ", ".join(present)
+    chosen: list[int | None] = []
+    for lang in (source, target):
+        found = matches(lang, list(present)) if lang else []
+        if lang and not found:
+            raise InputError(
+                f"{where} holds {listed}, but no {lang}: set --source-lang and --target-lang"
+            )
+        if len(found) > 1:
+            raise InputError(
+                f"{where} holds {lang} more than once ({listed}): name its region too, "
+                "or choose a table's columns with --columns"
+            )
+        chosen.append(found[0] if found else None)
+    free = [i for i in range(len(present)) if i not in chosen]
+    if chosen.count(None) not in (0, len(free)) or (chosen[0] == chosen[1] is not None):
+        raise InputError(f"{where} holds {listed}: choose two with --source-lang and --target-lang")
+    first, second = (free.pop(0) if i is None else i for i in chosen)
+    return first, second
+
+
+def looks_swapped(pairs: list[tuple[str, str]], source: str | None, target: str | None) -> bool:
+    """Whether a language's own script shows only on the other language's side."""
+    for side, lang in enumerate((source, target)):
+        if script := _SCRIPTS.get(primary(lang or "")):
+            here, there = (
+                sum(bool(re.search(f"[{script}]", pair[i])) for pair in pairs)
+                for i in (side, 1 - side)
+            )
+            if there > 0.8 * len(pairs) and here < 0.2 * len(pairs):
+                return True
+    return False
+
+
+class _Directed(Protocol):
+    @property
+    def source_lang(self) -> str | None: ...
+    @property
+    def target_lang(self) -> str | None: ...
+
+
+def check_same(first_name: str, first: _Directed, second_name: str, second: _Directed) -> None:
+    """Refuse two things that name different languages for the same side."""
+    sides = (first.source_lang, second.source_lang), (first.target_lang, second.target_lang)
+    if any(one and other and primary(one) != primary(other) for one, other in sides):
+        raise InputError(
+            f"{first_name} is {first.source_lang} to {first.target_lang}, "
+            f"but {second_name} is {second.source_lang} to {second.target_lang}"
+        )

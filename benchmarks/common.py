@@ -1,0 +1,92 @@
+"""What every recorded result has: its command, its commit and its hardware."""
+
+import json
+import os
+import platform
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from annotated_transformer.training.precision import choose_precision
+
+ROOT = Path(__file__).parent.parent
+
+
+def commit() -> str:
+    """The checkout's commit, marked if the package differs from it."""
+
+    def git(*words: str) -> str:
+        return subprocess.run(
+            ["git", *words], cwd=ROOT, capture_output=True, text=True, check=True
+        ).stdout.strip()
+
+    try:
+        return git("rev-parse", "--short=10", "HEAD") + "+changes" * bool(
+            git("status", "--porcelain", "annotated_transformer")
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"
+
+
+def hardware() -> dict[str, Any]:
+    return {
+        "processor": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(),
+        "native_bfloat16": choose_precision(torch.device("cpu")) == torch.bfloat16,
+        "cores": os.cpu_count(),
+        "threads": torch.get_num_threads(),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+        "torch": torch.__version__,
+        "python": platform.python_version(),
+    }
+
+
+def write_result(name: str, figures: Mapping[str, Any], folder: Path = ROOT / "results") -> None:
+    module = getattr(sys.modules["__main__"].__spec__, "name", "").removesuffix(".__main__")
+    about = {
+        "command": shlex.join(["python", "-m", module, *sys.argv[1:]]),
+        "commit": commit(),
+        "hardware": hardware(),
+    }
+    lines = [
+        f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
+        for key, value in (about | dict(figures)).items()
+    ]
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    print(f"wrote {folder.name}/{name}.json", file=sys.stderr)
+
+
+def interleave(
+    contestants: Mapping[str, Callable[[], object]], rounds: int
+) -> dict[str, list[float]]:
+    """Seconds for each call, taking turns so that a slow spell hits all alike. Round 0 warms up."""
+    seconds: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(rounds + 1):
+        for name, call in contestants.items():
+            began = time.perf_counter()
+            call()
+            if torch.cuda.is_available():
+                torch.cuda.synchronize()
+            seconds[name].append(time.perf_counter() - began)
+    return {name: times[1:] for name, times in seconds.items()}
+
+
+def spread(values: list[float]) -> dict[str, float]:
+    found = {"median": statistics.median(values), "min": min(values), "max": max(values)}
+    return {key: float(f"{value:.4g}") for key, value in found.items()}
+
+
+def rates(amount: float, seconds: Mapping[str, list[float]]) -> dict[str, dict[str, float]]:
+    return {name: spread([amount / t for t in times]) for name, times in seconds.items()}
+
+
+def speed_up(ours: list[float], theirs: list[float]) -> dict[str, float]:
+    """Their seconds over ours, round by round."""
+    return spread([b / a for a, b in zip(ours, theirs, strict=True)])
