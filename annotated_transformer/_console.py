@@ -28,13 +28,15 @@ def progress_bar(
 ) -> "tqdm[Any]":
     """A bar that redraws often on a screen, and seldom in a log file."""
     watched = sys.stderr.isatty() or in_notebook()
-    return tqdm(
-        items,
-        title,
-        total,
-        unit=unit,
-        leave=False,
-        mininterval=0.5 if watched else 10,
-        disable=not _is_leader(),
-        **{"unit_scale": True, "delay": 1} | options,
-    )
+    defaults: dict[str, Any] = {
+        "iterable": items,
+        "desc": title,
+        "total": total,
+        "unit": unit,
+        "unit_scale": True,
+        "leave": False,
+        "delay": 1,
+        "mininterval": 0.5 if watched else 10,
+        "disable": not _is_leader(),
+    }
+    return tqdm(**defaults | options)

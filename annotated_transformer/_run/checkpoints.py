@@ -30,7 +30,7 @@ class State:
     progress: Progress = field(default_factory=Progress)
 
     def tensors(self) -> dict[str, Tensor]:
-        names = {parameter: name for name, parameter in self.model.named_parameters()}
+        names: dict[Tensor, str] = {p: name for name, p in self.model.named_parameters()}
         tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}
         tensors |= {
             f"average/{name}": value for name, value in self.progress.average.weights.items()

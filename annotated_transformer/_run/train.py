@@ -113,8 +113,10 @@ def train(
     start_folder = None if init is None else _model_folder.locate(init)
     if start_folder and start_folder.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}: fine-tune into another folder")
-    start = start_folder and _model_folder.load(start_folder)
-    config, recipe = _settings.resolve(preset, settings or {}, start and start.model.config)
+    start = _model_folder.load(start_folder) if start_folder else None
+    config, recipe = _settings.resolve(
+        preset, settings or {}, start.model.config if start else None
+    )
     chosen = _device.resolve_device(device)
     dtype = _device.resolve_precision(recipe.precision, chosen)
     if tensorboard:
@@ -123,8 +125,8 @@ def train(
         corpus, Options(start.source_lang, start.target_lang) if start else Options(), "train"
     )
     langs = [
-        pairs.source_lang or (start and start.source_lang),
-        pairs.target_lang or (start and start.target_lang),
+        pairs.source_lang or (start.source_lang if start else None),
+        pairs.target_lang or (start.target_lang if start else None),
     ]
 
     with ExitStack() as stack:
@@ -147,7 +149,9 @@ def train(
                     subwords = (
                         _model_folder.load_subwords(out)
                         if folder.has_begun(out)
-                        else start and start.subwords
+                        else start.subwords
+                        if start
+                        else None
                     )
                     limit = (
                         min(recipe.max_length, config.positions)

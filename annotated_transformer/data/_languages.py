@@ -40,7 +40,11 @@ def _names() -> dict[str, str]:
 @cache
 def _codes() -> frozenset[str]:
     """The codes that are safe to recognise unasked: other three-letter ones are common words."""
-    short = {code for code in babel.Locale("en").languages if len(code) == 2} - {"id", "no", "nr"}
+    short = {code for code in map(str, babel.Locale("en").languages) if len(code) == 2} - {
+        "id",
+        "no",
+        "nr",
+    }
     long = {langcodes.Language.get(code).to_alpha3(kind) for code in short for kind in "TB"}
     return frozenset(short | long | {"cmn"})
 

@@ -129,7 +129,7 @@ def decode_lines(
         and start.count("\r") > start.count("\n")
         else "\n"
     )
-    text = io.TextIOWrapper(stream, encoding, "annotated_transformer.mark", newline=end)  # type: ignore[type-var]
+    text = io.TextIOWrapper(stream, encoding, "annotated_transformer.mark", newline=end)
     for number, line in enumerate(iter(lambda: text.readline(limit + 2), ""), 1):
         line = line.rstrip("\r\n")
         if "\0" in line:

@@ -44,7 +44,7 @@ def _words(element: Element) -> str:
 
 def _segments(unit: Element) -> dict[str, str]:
     """A unit's text in each language."""
-    segments = {}
+    segments: dict[str, str] = {}
     for variant in unit.iterfind("{*}tuv"):
         lang, segment = variant.get(_LANG) or variant.get("lang"), variant.find("{*}seg")
         if lang and segment is not None:

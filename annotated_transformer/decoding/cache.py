@@ -46,8 +46,7 @@ class Stepper:
         self.position += 1
         inner = self.kernel(visible[:, None])
         own = [partial(cache.attend, inner) for cache in self.caches]
-        hidden: Tensor = self.model.decoder(y, self.source, own, self.cross)
-        return hidden
+        return self.model.decoder(y, self.source, own, self.cross)
 
     def keep(self, rows: Tensor) -> None:
         """Forget all sentences but those numbered `rows`."""

@@ -24,8 +24,7 @@ class DecoderLayer(nn.Module):
     def forward(self, y: Tensor, source: KeysValues, own: Attend, cross: Attend) -> Tensor:
         y = self.around_self(y, lambda y: self.self_attention(y, own))
         y = self.around_cross(y, lambda y: self.cross_attention(y, cross, source))
-        y = self.around_feed(y, self.feed_forward)
-        return y
+        return self.around_feed(y, self.feed_forward)
 
 
 class Decoder(nn.Module):
@@ -47,5 +46,4 @@ class Decoder(nn.Module):
         """`source` and `own` hold one entry for each layer."""
         for layer, keys_values, attend in zip(self.layers, source, own, strict=True):
             y = layer(y, keys_values, attend, cross)
-        y = self.norm(y)
-        return y
+        return self.norm(y)

@@ -55,5 +55,4 @@ class Embedding(nn.Module):
     def forward(self, ids: Tensor, start: int = 0) -> Tensor:
         """(..., length) -> (..., length, d_model). The first token stands at position `start`."""
         x = nn.functional.embedding(ids, self.weight) * math.sqrt(self.weight.size(1))
-        output: Tensor = self.dropout(x + self.positions(start, start + ids.size(-1)))
-        return output
+        return self.dropout(x + self.positions(start, start + ids.size(-1)))

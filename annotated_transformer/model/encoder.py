@@ -47,10 +47,8 @@ class AddNorm(nn.Module):
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         if self.pre_norm:
-            x = x + self.dropout(sublayer(self.norm(x)))
-        else:
-            x = self.norm(x + self.dropout(sublayer(x)))
-        return x
+            return x + self.dropout(sublayer(self.norm(x)))
+        return self.norm(x + self.dropout(sublayer(x)))
 
 
 class FeedForward(nn.Module):
@@ -62,8 +60,7 @@ class FeedForward(nn.Module):
         self.w_2 = nn.Linear(d_ff, d_model)
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = self.w_2(self.w_1(x).relu())
-        return output
+        return self.w_2(self.w_1(x).relu())
 
 
 class EncoderLayer(nn.Module):
@@ -78,8 +75,7 @@ class EncoderLayer(nn.Module):
 
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
         x = self.around_self(x, lambda x: self.self_attention(x, attend))
-        x = self.around_feed(x, self.feed_forward)
-        return x
+        return self.around_feed(x, self.feed_forward)
 
 
 class Encoder(nn.Module):
@@ -93,5 +89,4 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
         for layer in self.layers:
             x = layer(x, attend)
-        x = self.norm(x)
-        return x
+        return self.norm(x)

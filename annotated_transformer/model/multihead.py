@@ -35,5 +35,4 @@ class MultiHeadAttention(nn.Module):
         """Let the tokens of `x` look at `other`, or at one another if there is no `other`."""
         q = split_heads(self.w_q(x), self.heads)  # (batch, heads, queries, d_k)
         k, v = other or self.keys_values(x)  # (batch, heads, keys, d_k or d_v)
-        output: Tensor = self.w_o(join_heads(attend(q, k, v)))  # (batch, queries, d_model)
-        return output
+        return self.w_o(join_heads(attend(q, k, v)))  # (batch, queries, d_model)

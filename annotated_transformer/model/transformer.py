@@ -43,10 +43,7 @@ class Transformer(nn.Module):
     def decode(self, target: Tensor, memory: Memory, kernel: Kernel = literal) -> Tensor:
         """(batch, tgt) -> (batch, tgt, d_model). Row t has seen target tokens 0 to t."""
         own = [kernel(target_mask(target))] * len(self.decoder.layers)
-        y: Tensor = self.decoder(
-            self.embedding(target), memory.keys_values, own, kernel(memory.mask)
-        )
-        return y
+        return self.decoder(self.embedding(target), memory.keys_values, own, kernel(memory.mask))
 
     def logits(self, hidden: Tensor) -> Tensor:
         """(..., d_model) -> (..., vocab_size)"""

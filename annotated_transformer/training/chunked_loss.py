@@ -60,5 +60,4 @@ def chunked_loss(
     hidden: Tensor, weight: Tensor, labels: Tensor, criterion: Criterion, rows: int = 256
 ) -> Tensor:
     """The loss of the logits `hidden @ weight.T`, of which only `rows` tokens exist at a time."""
-    loss: Tensor = _ChunkedLoss.apply(narrow(hidden), weight, labels, criterion, rows)
-    return loss
+    return _ChunkedLoss.apply(narrow(hidden), weight, labels, criterion, rows)

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 
 import numpy as np
 import torch
@@ -111,8 +111,9 @@ class Learner:
             *(tensor.to(self.device, non_blocking=tensor.is_pinned()) for tensor in batch)
         )
         mixed = self.dtype != torch.float32
-        quiet = isinstance(self.objective, DistributedDataParallel) and not last
-        with self.objective.no_sync() if quiet else nullcontext():
+        with ExitStack() as stack:
+            if isinstance(self.objective, DistributedDataParallel) and not last:
+                stack.enter_context(self.objective.no_sync())
             with torch.autocast(self.device.type, self.dtype) if mixed else nullcontext():
                 loss: Tensor = self.objective(batch) / tokens
             self.scaler.scale(loss * self.processes).backward()  # DDP divides by `processes`

@@ -1,0 +1,50 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+import annotated_transformer as at
+from tests.helpers import TINY
+
+os.environ["ANNOTATED_TRANSFORMER_OFFLINE"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"  # for child processes: sums depend on the number of threads
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNOTATED_TRANSFORMER_CACHE", str(tmp_path / "cache"))
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("ANNOTATED_TRANSFORMER_DATA")
+    if not folder or not Path(folder, "multi30k").is_dir():
+        pytest.skip("needs the real corpora: point ANNOTATED_TRANSFORMER_DATA at them")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def lab_run(tmp_path_factory):
+    """The folder of a small model that has learnt `lab` fairly well. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("lab") / "run"
+    settings = TINY | {"d_model": 48, "d_ff": 96, "heads": 4, "layers": 2, "vocab_size": 1000}
+    settings |= {"batch_tokens": 512, "lr": 0.01, "dropout": 0, "valid_every": 1000}
+    at.train("lab", folder, steps=500, settings=settings, device="cpu")
+    return folder
+
+
+@pytest.fixture
+def command(capfd):
+    """Run the command line in this process: (status, standard output, standard error)."""
+
+    def run(*arguments):
+        from annotated_transformer.cli import main
+
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capfd.readouterr()
+
+    return run
