@@ -20,7 +20,7 @@ class Cache:
         start, self.length = self.length, self.length + k.size(2)
         if not self.stored:
             self.stored = [x.new_empty(*x.shape[:2], 16 * x.size(2), x.size(3)) for x in (k, v)]
-        elif self.length > self.stored[0].size(2):  # full: double the room
+        while self.length > self.stored[0].size(2):  # full: double the room
             self.stored = [torch.cat([x, torch.empty_like(x)], dim=2) for x in self.stored]
         keys, values = (x[:, :, : self.length] for x in self.stored)
         keys[:, :, start:], values[:, :, start:] = k, v
