@@ -2,24 +2,38 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
 
+_QUIET = ContextVar("quiet", default=False)
 
-def _is_leader() -> bool:
-    return os.environ.get("RANK", "0") == "0"
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Show no notes, bars or live plots."""
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
+
+
+def _speaks() -> bool:
+    return os.environ.get("RANK", "0") == "0" and not _QUIET.get()
 
 
 def in_notebook() -> bool:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel")
+    return hasattr(shell, "kernel") and _speaks()
 
 
 def note(message: str) -> None:
     """Print without breaking a progress bar. Under torchrun, only the first process speaks."""
-    if _is_leader():
+    if _speaks():
         tqdm.write(message, file=sys.stderr)
 
 
@@ -37,6 +51,6 @@ def progress_bar(
         "leave": False,
         "delay": 1,
         "mininterval": 0.5 if watched else 10,
-        "disable": not _is_leader(),
+        "disable": not _speaks(),
     }
     return tqdm(**defaults | options)

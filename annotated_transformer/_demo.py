@@ -22,12 +22,10 @@ def demo(runs: Path, minutes: float = 3, settings: Mapping[str, Any] | None = No
     translator = at.train(corpus, out, valid=valid, minutes=minutes, settings=settings)
     print(f"\nEnglish to German, on {label}:\n{at.evaluate(translator, test)}\n")
     for source, reference in test[:4]:
-        print(
-            f"source:    {source}\nmodel:     {translator.translate([source])[0]}\nreference: {reference}\n"
-        )
-    print(
-        f'Try your own: {Path(sys.executable).with_name("annotated-transformer")} translate --model {out} "A dog runs."'
-    )
+        print(f"source:    {source}\nmodel:     {translator.translate([source])[0]}")
+        print(f"reference: {reference}\n")
+    program = Path(sys.executable).with_name("annotated-transformer")
+    print(f'Try your own: {program} translate --model {out} "A dog runs."')
 
 
 if __name__ == "__main__":

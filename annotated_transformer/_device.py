@@ -58,7 +58,7 @@ def describe(device: torch.device, dtype: torch.dtype) -> str:
 
 def tune_cpu() -> None:
     """Stop two caches that sit below PyTorch from being emptied at every step."""
-    # oneDNN compiles a kernel for each shape, and batches come in more shapes than its default 1024.
+    # oneDNN compiles a kernel for each shape, and keeps 1,024: batches bring more than that.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "8192")
     # glibc hands large blocks back to the system, which must then fault their pages in again.

@@ -54,16 +54,17 @@ _BEST = _SMALL | {
     "batch_tokens": 3072, "lr": 5e-3, "warmup": 200, "decay": 0.8, "weight_decay": 0.1,
     "r_drop": 1.0, "average": 8, "average_gap": 0.02, "beam_size": 5,
 }  # fmt: skip
+_BIG = {
+    "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
+    "average_gap": 0.002, "micro_tokens": 3125,
+}  # fmt: skip
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),
     "best": Preset(_BEST, steps=1500, epochs=34),
     "gpu": Preset(_BEST, steps=1500, epochs=60),
     "base": Preset({}, steps=100_000),
-    "big": Preset(
-        {"d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20, "average_gap": 0.002, "micro_tokens": 3125},
-        steps=300_000,
-    ),
-}  # fmt: skip
+    "big": Preset(_BIG, steps=300_000),
+}
 
 MODEL_KEYS = [field.name for field in fields(ModelConfig)]
 _TYPES = get_type_hints(ModelConfig) | get_type_hints(Recipe) | {"layers": int}
@@ -144,7 +145,8 @@ def resolve(
     config.head_sizes()
     if (recipe.average - 1) * recipe.average_gap >= 1:
         raise InputError(
-            f"average={recipe.average} checkpoints, average_gap={recipe.average_gap} of the run apart, do not fit in it"
+            f"average={recipe.average} checkpoints, average_gap={recipe.average_gap} of the run "
+            "apart, do not fit in it"
         )
     if recipe.weight_decay and recipe.optimizer != "muon" and "weight_decay" in own:
         raise InputError("weight_decay is a setting of optimizer=muon; the paper's Adam has none")

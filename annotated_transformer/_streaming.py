@@ -1,4 +1,4 @@
-"""Reading input as it arrives, so that a file is translated in large batches and a typist at once."""
+"""Reading input as it arrives, so that a file goes in large batches and a typed line at once."""
 
 import io
 import queue

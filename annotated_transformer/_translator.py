@@ -13,8 +13,8 @@ from annotated_transformer.data import _languages
 from annotated_transformer.data._corpus import Options, clean
 from annotated_transformer.data._read import Data, as_corpus
 from annotated_transformer.data.subwords import Subwords
+from annotated_transformer.decoding.beam import search_all
 from annotated_transformer.decoding.scores import Scores, score
-from annotated_transformer.decoding.text import search_all
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.transformer import Transformer

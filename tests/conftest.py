@@ -48,3 +48,21 @@ def command(capfd):
         return status, *capfd.readouterr()
 
     return run
+
+
+def pytest_ignore_collect(collection_path, config):
+    """`-m gpu` must run where the other tests' libraries are not installed."""
+    if config.option.markexpr == "gpu" and collection_path.name.startswith("test_"):
+        return collection_path.name != "test_gpu.py"
+    return None
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "gpu" and torch.cuda.is_available():
+        from benchmarks.common import write_result
+
+        kinds = ("passed", "failed", "error", "skipped")
+        outcomes = {
+            kind: [r.nodeid for r in terminalreporter.stats.get(kind, [])] for kind in kinds
+        }
+        write_result("gpu-tests", {"command": "pytest -m gpu", **outcomes})

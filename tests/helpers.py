@@ -1,4 +1,5 @@
 import sys
+import time
 from pathlib import Path
 
 import torch
@@ -59,3 +60,10 @@ def same_weights(first, second):
 
 def gradients(module):
     return torch.cat([parameter.grad.flatten() for parameter in module.parameters()])
+
+
+def wait_for(condition, pause=0.005, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(pause)

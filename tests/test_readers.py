@@ -38,7 +38,8 @@ def tsv(rows):
 
 def tmx(pairs):
     units = "".join(
-        f'<tu><tuv xml:lang="de-DE"><seg>{escape(b)}</seg></tuv><tuv xml:lang="EN"><seg>{escape(a)}</seg></tuv></tu>\n'
+        f'<tu><tuv xml:lang="de-DE"><seg>{escape(b)}</seg></tuv><tuv '
+        f'xml:lang="EN"><seg>{escape(a)}</seg></tuv></tu>\n'
         for a, b in pairs
     )
     return f'<?xml version="1.0"?>\n<tmx><header srclang="en"/><body>\n{units}</body></tmx>\n'

@@ -4,10 +4,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from annotated_transformer.decoding.beam import beam_search, top_k
+from annotated_transformer.decoding.beam import beam_search, search_all, top_k
 from annotated_transformer.decoding.cache import Stepper
 from annotated_transformer.decoding.greedy import greedy_search, length_limits
-from annotated_transformer.decoding.text import search_all
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.masks import literal
 from tests.helpers import random_ids, random_sentences, tiny_model

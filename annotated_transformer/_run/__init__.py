@@ -1,1 +1,1 @@
-"""What surrounds the training loop: the run's folder, its checkpoints, its display, its processes."""
+"""What surrounds the training loop: the run's folder, checkpoints, display and processes."""

@@ -119,7 +119,7 @@ def _apply(state: State, tensors: dict[str, Tensor], facts: dict[str, Any]) -> N
 
 
 def restore(run: Path, state: State) -> dict[str, float] | None:
-    """Load the newest whole checkpoint, if there is any, and return the budget it was made under."""
+    """Load the newest whole checkpoint, if any, and return the budget it was made under."""
     paths = saved(run)
     for path in reversed(paths):
         try:

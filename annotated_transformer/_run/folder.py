@@ -31,7 +31,8 @@ def claim(folder: Path) -> Iterator[None]:
         others := sorted(p.name for p in folder.iterdir() if not _is_leftover(p))
     ):
         raise InputError(
-            f"{folder} is not empty (it holds {others[0]}) and is not a training run: choose another --out"
+            f"{folder} is not empty (it holds {others[0]}) and is not a training run: choose "
+            "another --out"
         )
     lock = filelock.FileLock(folder / LOCK, timeout=0)
     try:

@@ -12,10 +12,10 @@ from annotated_transformer._files import write_bytes
 METRICS = "metrics.jsonl"
 
 
-def read_metrics(run: Path) -> list[dict[str, float]]:
+def read_metrics(run: Path | str) -> list[dict[str, float]]:
     """Every whole line of the file. A killed run may have left half of one."""
-    rows = []
-    for line in (run / METRICS).read_bytes().splitlines() if (run / METRICS).exists() else []:
+    path, rows = Path(run, METRICS), []
+    for line in path.read_bytes().splitlines() if path.exists() else []:
         try:
             row = json.loads(line)
         except ValueError:

@@ -36,9 +36,14 @@ class RunMonitor:
         self._save_at = self._logged + save_seconds
         self._recent: list[tuple[Tensor, int, float]] = []
         self._bar = progress_bar(
-            "Training", 1.0, "", initial=plan.share(progress.step, progress.seconds), smoothing=0, delay=0,
+            "Training",
+            1.0,
+            "",
+            initial=plan.share(progress.step, progress.seconds),
+            smoothing=0,
+            delay=0,
             bar_format="{desc} {percentage:3.0f}%|{bar:12}| {remaining} left{postfix}",
-        )  # fmt: skip
+        )
 
     def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
         self._recent.append((loss, update.tokens, rate))

@@ -93,7 +93,8 @@ def prepare(
         sample = _sample(corpus, held)
         if not sample:
             raise InputError(
-                f"{corpus._name} has too few distinct sources to hold any out: add pairs, or give --valid"
+                f"{corpus._name} has too few distinct sources to hold any out: add pairs, or give "
+                "--valid"
             )
         note("Learning subwords")
         subwords = learn_subwords(sample, vocab_size)
@@ -115,7 +116,8 @@ def prepare(
     if not counts["kept"] or not fitting:
         which = "validation" if counts["kept"] else "training"
         raise InputError(
-            f"no {which} pair is left within max_length={max_length} subwords: split the text into sentences, or raise it with --set"
+            f"no {which} pair is left within max_length={max_length} subwords: split the text into "
+            "sentences, or raise it with --set"
         )
     left_out = {
         "share a source with the validation set": len(corpus) - counts.total(),

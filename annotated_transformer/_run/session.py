@@ -113,7 +113,8 @@ class Session:
                 self._save()
                 self.team.wait()  # torchrun kills the rest as soon as one process leaves
                 note(
-                    f"Stopped and saved at step {progress.step:,}. The same command resumes the run."
+                    f"Stopped and saved at step {progress.step:,}. The same command resumes the "
+                    "run."
                 )
                 raise (
                     KeyboardInterrupt
@@ -138,14 +139,16 @@ class Session:
             if self.plan.share(progress.step, progress.seconds) == 1:
                 raise InputError(
                     f"{self.folder} has already trained for {progress.step:,} steps "
-                    f"({progress.seconds / 60:.1f} minutes): {change}. Give a longer one, or another --out"
+                    f"({progress.seconds / 60:.1f} minutes): {change}. Give a longer one, or "
+                    "another --out"
                 )
             note(f"The run's schedule is refitted: {change}")
         size = sum(parameter.numel() for parameter in self.state.model.parameters())
         processes = f", {self.team.size} processes" if self.team.size > 1 else ""
         note(f"{'device:':11}{describe(self.state.learner.device, self.dtype)}{processes}")
         note(
-            f"{'model:':11}{size:,} parameters; {amount:,} {unit}, {self.steps_per_epoch:,} steps to an epoch"
+            f"{'model:':11}{size:,} parameters; {amount:,} {unit}, {self.steps_per_epoch:,} steps "
+            "to an epoch"
         )
         if earlier:
             note(f"Resuming from step {progress.step:,}")
@@ -190,7 +193,8 @@ class Session:
                     raise
             micro_tokens //= 2
             note(
-                f"Out of memory: going on with micro_tokens={micro_tokens}. Each update keeps its size."
+                f"Out of memory: going on with micro_tokens={micro_tokens}. Each update keeps its "
+                "size."
             )
             torch.cuda.empty_cache()
 
@@ -216,7 +220,8 @@ class Session:
                 model.load_state_dict(last)
         _model_folder.save(self.stored, self.folder)
         note(
-            f"Saved {kept} in {self.folder}: validation loss {scores['valid_loss']:.3f}, greedy BLEU {scores['valid_bleu']:.1f}"
+            f"Saved {kept} in {self.folder}: validation loss {scores['valid_loss']:.3f}, greedy "
+            f"BLEU {scores['valid_bleu']:.1f}"
         )
 
     @contextmanager

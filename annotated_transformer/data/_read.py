@@ -93,7 +93,8 @@ def open_corpus(data: Sequence[Data], options: Options, purpose: str = "train") 
         sample, reading.source_lang, reading.target_lang
     ):
         raise InputError(
-            f"{name}: the script shows that the source's side is not {reading.source_lang or 'the source'}. "
+            f"{name}: the script shows that the source's side is not "
+            f"{reading.source_lang or 'the source'}. "
             "Swap the languages, the two files, or the columns (--columns 2,1)"
         )
     if options.encoding:

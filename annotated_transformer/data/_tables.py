@@ -82,7 +82,8 @@ def _without_header(sample: list[list[str]], options: Options, where: str) -> Co
         used = [i for i in used if _share(columns[i], r"(?!CC-BY 2\.0).*[^\W\d_]") > 0.5]
     if len(used) != 2:
         raise InputError(
-            f"{where}: cannot tell which columns are the source and the target in {_show(sample[0])}."
+            f"{where}: cannot tell which columns are the source and the target in "
+            f"{_show(sample[0])}."
             " Choose them by number or heading, such as --columns 1,2"
         )
     return Columns(used[0], used[1])
@@ -102,7 +103,8 @@ def read_table(table: Table, options: Options, where: str, facts: dict[str, str]
     sample = list(islice(rows, _SAMPLE))
     if not sample:
         raise InputError(
-            f"{where} has no row with two columns. Give one file of pairs, or two line-aligned files"
+            f"{where} has no row with two columns. Give one file of pairs, or two line-aligned "
+            "files"
         )
     header_at, header, columns = 0, [], None
     for index, (number, cells) in enumerate(sample[:_TITLE_ROWS]):
@@ -132,7 +134,8 @@ def read_table(table: Table, options: Options, where: str, facts: dict[str, str]
         and _share([r[source] for r in body[1:] if len(r) > source], r"\S+ ") > 0.9
     ):
         facts["check"] = (
-            f"{_show(body[0])} was read as a pair; if it is a header, name two of them with --columns"
+            f"{_show(body[0])} was read as a pair; if it is a header, name two of them with "
+            "--columns"
         )
 
     def read() -> Iterator[Row]:

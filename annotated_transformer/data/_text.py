@@ -75,7 +75,7 @@ class File:
                 return stack.enter_context(archive.open(self.member))
             except RuntimeError as error:  # a password, or a method that Python lacks
                 raise InputError(f"cannot read {self}: {error}; unpack it first") from error
-        tar = stack.enter_context(tarfile.open(self.path))
+        tar = stack.enter_context(tarfile.open(self.path))  # noqa: SIM115
         for entry in tar:
             if entry.name.removeprefix("./") == self.member and (member := tar.extractfile(entry)):
                 return member

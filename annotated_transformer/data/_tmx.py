@@ -75,14 +75,12 @@ def read_tmx(file: File, options: Options) -> Reading:
     wanted = options.source_lang, options.target_lang
     merged = list(dict.fromkeys(map(_languages.primary, present)))
     langs = [
-        lang if lang in wanted and "-" in lang or len(merged) < 2 else _languages.primary(lang)
+        lang if (lang in wanted and "-" in lang) or len(merged) < 2 else _languages.primary(lang)
         for lang in present
     ]
     langs = list(dict.fromkeys(langs))
-    first_in_file = _languages.matches(main, list(langs))[:1] if main else []
-    langs = [langs[i] for i in first_in_file] + [
-        l for i, l in enumerate(langs) if i not in first_in_file
-    ]
+    for index in _languages.matches(main, list(langs))[:1] if main else []:
+        langs.insert(0, langs.pop(index))  # the header's source language comes first
     source, target = (langs[i] for i in _languages.choose(langs, *wanted, str(file)))
 
     def pick(segments: dict[str, str], lang: str) -> str:

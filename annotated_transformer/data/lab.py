@@ -39,9 +39,17 @@ _VERBS = [  # English, German, separable prefix, the object's case
 ]  # fmt: skip
 _JOINERS = [("because", "weil"), ("although", "obwohl"), ("when", "wenn"), ("before", "bevor")]
 _FORMS = {  # by case, then gender: the article, and the adjective's ending after it
-    "the": [["der e", "die e", "das e"], ["den en", "die e", "das e"], ["dem en", "der en", "dem en"]],
-    "a": [["ein er", "eine e", "ein es"], ["einen en", "eine e", "ein es"], ["einem en", "einer en", "einem en"]],
-}  # fmt: skip
+    "the": [
+        ["der e", "die e", "das e"],
+        ["den en", "die e", "das e"],
+        ["dem en", "der en", "dem en"],
+    ],
+    "a": [
+        ["ein er", "eine e", "ein es"],
+        ["einen en", "eine e", "ein es"],
+        ["einem en", "einer en", "einem en"],
+    ],
+}
 
 _German = list[tuple[str, int]]  # each word, and the number of the English word that it renders
 

@@ -15,6 +15,4 @@ STYLE: dict[Any, Any] = {
     "figure.facecolor": "white",  # not transparent, so that it reads on a dark page too
     "font.size": 9.5,
     "legend.frameon": False,
-    "text.parse_math": False,  # a $ in a sentence is a dollar
-    "axes.formatter.use_mathtext": False,
 }

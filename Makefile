@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+LOCK := requirements/dev.txt
+export PATH := $(BIN):$(PATH)
+
+# A folder of corpora beside the checkout is looked in before anything is downloaded.
+ifneq ($(wildcard ../shared/data),)
+export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
+endif
+
+.PHONY: demo test book export lint check-install lock
+
+demo: $(VENV)/.package
+	$(BIN)/python -m annotated_transformer._demo
+
+test: $(VENV)/.tools
+	$(BIN)/pytest -n 2 $(PYTEST)
+
+book: $(VENV)/.tools book/node_modules/.package-lock.json
+	rm -rf _build
+	ANNOTATED_TRANSFORMER_BOOK=1 ANNOTATED_TRANSFORMER_OFFLINE=1 $(BIN)/jupyter-book build . -W --keep-going
+
+export: $(VENV)/.tools
+	$(BIN)/ruff format nbs
+	$(BIN)/nbdev_export
+
+lint: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python tools/check_exports.py
+
+check-install: $(VENV)/.tools
+	bash tools/check_install.sh
+
+lock:
+	rm -rf build/lock && $(PYTHON) -m venv build/lock
+	build/lock/bin/pip install torch==2.13.0
+	build/lock/bin/pip install -r requirements/dev.in -e .
+	bash tools/freeze.sh build/lock > $(LOCK)
+
+$(VENV)/.package: pyproject.toml $(LOCK)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: run make with PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -c $(LOCK) torch
+	$(BIN)/pip install --quiet -c $(LOCK) -e .
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.package
+	$(BIN)/pip install --quiet -r $(LOCK)
+	touch $@
+
+book/node_modules/.package-lock.json: book/package-lock.json
+	@command -v npm >/dev/null || { echo "The book takes its maths fonts from npm. Install Node.js 20 or later, then run this again." >&2; exit 1; }
+	cd book && npm ci --no-audit --no-fund --ignore-scripts

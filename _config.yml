@@ -1,0 +1,43 @@
+title: The Transformer, equation by equation
+author: the annotated-transformer authors
+copyright: "2026"
+only_build_toc_files: false
+exclude_patterns:
+  - ".*"
+  - "**/.*"
+  - README.md
+  - annotated_transformer
+  - benchmarks
+  - book
+  - build
+  - results
+  - runs
+  - tests
+
+execute:
+  execute_notebooks: force # never cached: a cache would hide a broken package
+  timeout: 300
+  stderr_output: error
+  run_in_temp: true
+
+parse:
+  myst_enable_extensions: [dollarmath]
+
+html:
+  extra_footer: >-
+    <p>This book retells <a href="https://arxiv.org/abs/1706.03762">Attention Is All You Need</a>
+    (Vaswani et al., 2017) in its own words, and is not affiliated with the paper's authors.</p>
+
+sphinx:
+  extra_extensions: [sphinxcontrib.katex, sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    book_site: book
+  config:
+    html_math_renderer: katex
+    katex_css_path: katex/katex.min.css
+    html_css_files: [book.css]
+    myst_heading_anchors: 3
+    nb_execution_show_tb: true
+    nb_merge_streams: true
+    autodoc_typehints: none
+    autodoc_member_order: bysource

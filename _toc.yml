@@ -1,0 +1,54 @@
+format: jb-book
+root: index
+parts:
+  - caption: The model
+    numbered: 1
+    chapters:
+      - file: nbs/01_why
+      - file: nbs/02_attention
+      - file: nbs/03_masks
+      - file: nbs/04_multihead
+      - file: nbs/05_embeddings
+      - file: nbs/06_encoder
+      - file: nbs/07_decoder
+      - file: nbs/08_transformer
+  - caption: Training
+    numbered: 1
+    chapters:
+      - file: nbs/09_learning
+      - file: nbs/10_subwords
+      - file: nbs/11_batches
+      - file: nbs/12_loop
+  - caption: Translating
+    numbered: 1
+    chapters:
+      - file: nbs/13_greedy
+      - file: nbs/14_cache
+      - file: nbs/15_beam
+      - file: nbs/16_scores
+  - caption: Fast and large
+    numbered: 1
+    chapters:
+      - file: nbs/17_kernels
+      - file: nbs/18_dropout
+      - file: nbs/19_precision
+      - file: nbs/20_chunked_loss
+      - file: nbs/21_muon
+      - file: nbs/22_r_drop
+      - file: nbs/23_scale
+      - file: nbs/24_speed
+  - caption: All together
+    numbered: 1
+    chapters:
+      - file: nbs/25_translator
+  - caption: Manual
+    chapters:
+      - file: docs/translating
+      - file: docs/data
+      - file: docs/training
+      - file: docs/settings
+      - file: docs/hardware
+      - file: docs/results
+      - file: docs/api
+      - file: docs/formats
+      - file: docs/contributing

@@ -1,0 +1,114 @@
+"""The book's own drawings of the paper's Figures 1 and 2."""
+
+from itertools import pairwise
+
+from matplotlib.axes import Axes
+
+from annotated_transformer._book.plots import panels
+
+_FILLS = {
+    "attention": "#FBDDB5",
+    "feed": "#C4E3F6",
+    "norm": "#E9E9E9",
+    "ends": "#CDEBDD",
+    "": "none",
+}
+_Step = tuple[str, str]  # a label, and a key of _FILLS
+
+
+def _canvas(width: float, height: float, right: float, top: float) -> Axes:
+    ax = panels(1, width, height)[0]
+    ax.set(xlim=(0, right), ylim=(-0.5, top))
+    ax.set_axis_off()
+    return ax
+
+
+def _arrow(ax: Axes, *points: tuple[float, float], colour: str = "#333333") -> None:
+    ax.plot(*zip(*points[:-1], strict=True), color=colour, lw=1.1)
+    style = {"arrowstyle": "-|>", "color": colour, "lw": 1.1, "shrinkA": 0, "shrinkB": 0}
+    ax.annotate("", points[-1], points[-2], arrowprops=style)
+
+
+def _stack(ax: Axes, x: float, steps: list[_Step], half: float = 1.5) -> None:
+    """Boxes at heights 0, 1, 2 and so on, with an arrow from each to the next."""
+    for y, (label, kind) in enumerate(steps):
+        if kind:
+            ax.fill_between(
+                [x - half, x + half], y - 0.27, y + 0.27, fc=_FILLS[kind], ec="#333333", lw=0.8
+            )
+        ax.text(x, y, label, ha="center", va="center")
+    for below, above in pairwise(range(len(steps))):
+        _arrow(ax, (x, below + 0.27), (x, above - 0.27))
+
+
+def architecture() -> None:
+    """The encoder beside the decoder, read from the bottom up."""
+    ax = _canvas(7.2, 6.2, 10, 9.4)
+    embed, norm, feed = (
+        ("embedding + position", "ends"),
+        ("add and norm", "norm"),
+        ("feed-forward", "feed"),
+    )
+    encoder = [
+        ("The dog sleeps . EOS", ""),
+        embed,
+        ("self-attention", "attention"),
+        norm,
+        feed,
+        norm,
+    ]
+    decoder = [("BOS Der Hund", ""), embed, ("masked self-attention", "attention"), norm]
+    decoder += [("attention to the source", "attention"), norm, feed, norm]
+    decoder += [("linear and softmax", "ends"), ("next token: schläft", "")]
+    for x, side, steps, top, name in [
+        (2.6, -1, encoder, 5, "encoder"),
+        (7.4, 1, decoder, 7, "decoder"),
+    ]:
+        ax.fill_between([x - 2, x + 2], 1.38, top + 0.42, fc="none", ec="#888888", ls="--", lw=0.8)
+        ax.text(
+            x + side * 2.3,
+            (top + 2) / 2,
+            f"{name} layer, N times",
+            rotation=90,
+            ha="center",
+            va="center",
+        )
+        _stack(ax, x, steps)
+        for y in range(2, top, 2):  # the residual connections
+            edge = x + side * 1.8
+            _arrow(ax, (x, y - 0.52), (edge, y - 0.52), (edge, y + 1), (x + side * 1.5, y + 1))
+    _arrow(ax, (2.6, 5.27), (2.6, 6), (5, 6), (5, 4), (5.9, 4), colour="#0072B2")
+    ax.text(3.8, 6.12, "keys and values", ha="center", color="#0072B2")
+
+
+def attention_heads() -> None:
+    """Equation 1 as a chain of steps, beside several of them run side by side."""
+    ax = _canvas(7.2, 4, 11, 6.9)
+    one = [
+        ("Q, K", ""),
+        ("product QKᵀ", "feed"),
+        ("divide by √d_k", "norm"),
+        ("mask, if any", "norm"),
+    ]
+    _stack(ax, 1.8, [*one, ("softmax", "ends"), ("product with V", "feed"), ("one head", "")], 1.2)
+    ax.text(3.6, 0, "V", ha="center", va="center")
+    _arrow(ax, (3.6, 0.27), (3.6, 5), (3, 5))
+    for x, name in [(5.7, "1"), (7.8, "2"), (9.9, "h")]:
+        _stack(
+            ax,
+            x,
+            [("Q, K, V", ""), (f"projections {name}", "feed"), (f"head {name}", "attention")],
+            0.92,
+        )
+        _arrow(ax, (x, 2.27), (x, 2.73))
+    for y, label, kind in [
+        (3, "concatenate", "norm"),
+        (4, "linear map Wᴼ", "feed"),
+        (5, "multi-head attention", ""),
+    ]:
+        if kind:
+            ax.fill_between(
+                [4.78, 10.82], y - 0.27, y + 0.27, fc=_FILLS[kind], ec="#333333", lw=0.8
+            )
+            _arrow(ax, (7.8, y + 0.27), (7.8, y + 0.73))
+        ax.text(7.8, y, label, ha="center", va="center")

@@ -1,0 +1,53 @@
+"""The site's Sphinx extension: it hides nbdev's directives, and serves every asset itself."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+
+HERE = Path(__file__).parent
+
+
+def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
+    """Drop `#|` lines. A `#| hide` cell still runs, unseen. Exported cells get a mark."""
+    if not str(app.env.doc2path(page)).endswith(".ipynb"):
+        return
+    notebook = json.loads(source[0])
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            text = "".join(cell["source"])
+            directives = re.findall(r"^#\|\s*(\w+)", text, re.MULTILINE)
+            cell["source"] = re.sub(r"^#\|.*\n?", "", text, flags=re.MULTILINE)
+            tags = cell["metadata"].setdefault("tags", [])
+            if "hide" in directives or not cell["source"].strip():
+                tags.append("remove-cell")
+            elif "export" in directives:
+                tags.append("exported")
+    source[0] = json.dumps(notebook)
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """The theme adds a script for live code, which names another host and is never used here."""
+
+    def is_thebe(script: Any) -> bool:
+        return "thebe" in f"{script.filename}{script.attributes.get('body')}".lower()
+
+    context["script_files"][:] = [s for s in context["script_files"] if not is_thebe(s)]
+
+
+def copy_assets(app: Sphinx) -> None:
+    static, katex = Path(app.outdir, "_static"), HERE / "node_modules/katex"
+    shutil.copytree(HERE / "static", static, dirs_exist_ok=True)
+    shutil.copytree(katex / "dist/fonts", static / "katex/fonts", dirs_exist_ok=True)
+    for name in ("dist/katex.min.css", "LICENSE"):
+        shutil.copy(katex / name, static / "katex")
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("source-read", hide_directives)
+    app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("builder-inited", copy_assets)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,72 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import torch
+from torch.testing import assert_close
+
+from annotated_transformer._run import checkpoints
+from tests import ddp_worker
+from tests.helpers import ROOT, TINY, same_weights, set_flags, wait_for, write_tsv
+
+
+def torchrun(module, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", module]
+    environment = os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {})
+    return subprocess.Popen(
+        [*launcher, *map(str, arguments)],
+        cwd=ROOT,
+        env=environment,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    notes = process.communicate(timeout=200)[1]
+    assert process.returncode == 0, notes
+    return notes
+
+
+def test_two_processes_give_the_gradients_of_one(tmp_path):
+    finish(torchrun("tests.ddp_worker", tmp_path))
+    for rank in (0, 1):
+        assert_close(torch.load(tmp_path / f"{rank}.pt"), ddp_worker.results(0, 1))
+
+
+def test_two_processes_resume_after_one_is_killed(tmp_path):
+    data = write_tsv(tmp_path / "a.tsv")
+
+    def start(name):
+        flags = set_flags(TINY | {"save_seconds": 0})
+        return torchrun(
+            "annotated_transformer",
+            "train",
+            data,
+            "--out",
+            tmp_path / name,
+            "--steps",
+            80,
+            "--device",
+            "cpu",
+            *flags,
+        )
+
+    assert finish(start("unbroken")).count("2 processes") == 1
+    launcher = start("broken")
+    wait_for(lambda: len(checkpoints.saved(tmp_path / "broken")) > 1)
+    (second,) = (
+        p for p in psutil.Process(launcher.pid).children() if p.environ().get("RANK") == "1"
+    )
+    second.send_signal(signal.SIGKILL)
+    launcher.communicate(timeout=200)
+    assert launcher.returncode != 0
+    assert checkpoints.step_of(checkpoints.saved(tmp_path / "broken")[-1]) < 80
+    assert "Resuming from step" in finish(start("broken"))
+    assert same_weights(tmp_path / "broken", tmp_path / "unbroken")

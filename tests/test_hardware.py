@@ -1,0 +1,109 @@
+"""All that can be shown about GPUs without one."""
+
+import copy
+
+import pytest
+import torch
+from torch._subclasses.fake_tensor import DataDependentOutputException, FakeTensorMode
+from torch.testing import assert_close
+
+from annotated_transformer._run.session import make_learner
+from annotated_transformer._settings import Recipe
+from annotated_transformer.model.kernels import fused
+from annotated_transformer.training import scale
+from annotated_transformer.training.learning import Batch, paper_adam
+from annotated_transformer.training.precision import choose_precision
+from annotated_transformer.training.scale import Learner, Objective, make_updates, prefetch
+from tests.helpers import gradients, random_pairs, tiny_model
+
+
+def one_update(pairs, micro_tokens=10_000):
+    return next(make_updates(pairs, 10_000, micro_tokens, seed=0))
+
+
+@pytest.mark.parametrize("r_drop", [0, 1])
+def test_uneven_micro_batches_give_the_gradient_of_one_batch(r_drop):
+    model, pairs, results = tiny_model().double(), random_pairs(40), []
+    learner = Learner(Objective(model, 0.1, r_drop), [], torch.float32)
+    for micro_tokens in (10_000, 50):
+        update = one_update(pairs, micro_tokens)
+        results.append((learner(update, 0), gradients(model)))
+    assert len({len(batch.labels) for batch in update.batches}) > 3
+    assert_close(*results)
+
+
+@pytest.mark.parametrize(
+    ("capability", "dtype"),
+    [
+        ((6, 0), torch.float16),
+        ((7, 0), torch.float16),
+        ((7, 5), torch.float16),
+        ((8, 0), torch.bfloat16),
+        ((8, 9), torch.bfloat16),
+        ((12, 0), torch.bfloat16),
+    ],
+)
+def test_precision_of_each_card(monkeypatch, capability, dtype):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda *_: True)  # as a T4 answers
+    assert choose_precision(torch.device("cuda")) == dtype
+
+
+def test_precision_without_16_bit_hardware(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_f": True})
+    assert (
+        choose_precision(torch.device("cpu"))
+        == choose_precision(torch.device("mps"))
+        == torch.float32
+    )
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_float16_skips_an_overflow_and_then_learns(optimizer):
+    model, update = tiny_model(), one_update(random_pairs(8))
+    exact = copy.deepcopy(model)
+    learner = make_learner(model, Recipe(optimizer=optimizer), torch.float16)
+    learner.scaler.load_state_dict(learner.scaler.state_dict() | {"scale": 2.0**40})
+    first = learner(update, 0.01)
+    assert_close(model.state_dict(), exact.state_dict(), rtol=0, atol=0)
+    assert learner.scaler.get_scale() == 2.0**39
+    learner.scaler.update(1024.0)
+    learner(update, 0.01)
+    make_learner(exact, Recipe(), torch.float32)(update, 0)
+    assert (gradients(model) - gradients(exact)).norm() < 0.05 * gradients(exact).norm()
+    assert [learner(update, 0.01) for _ in range(10)][-1] < first - 0.3
+
+
+@pytest.mark.parametrize(
+    ("recipe", "dtype"),
+    [
+        (Recipe(), torch.bfloat16),
+        (Recipe(), torch.float16),
+        (Recipe(optimizer="muon", r_drop=1), torch.bfloat16),
+    ],
+)
+def test_a_step_never_reads_a_value(monkeypatch, recipe, dtype):
+    monkeypatch.setattr(scale, "training_kernel", lambda device: fused)
+    update = one_update(random_pairs(12), 60)
+    with FakeTensorMode(allow_non_fake_inputs=True) as mode:
+        batches = [Batch(*map(mode.from_tensor, batch)) for batch in update.batches]
+        learner = make_learner(tiny_model(dropout=0.1), recipe, dtype)
+        for _ in range(2):
+            loss = learner(update._replace(batches=batches), 0.01)
+        with pytest.raises(DataDependentOutputException):  # the trap is armed
+            loss.item()
+
+
+@pytest.mark.parametrize("changes", [{}, {"learned_positions": True}, {"positions": 2}])
+def test_a_step_leaves_no_tensor_on_another_device(changes):
+    model = tiny_model(dropout=0.1, **changes).to("meta")
+    learner = Learner(Objective(model, 0.1, 1.0), [paper_adam(model.parameters())], torch.float32)
+    assert learner(one_update(random_pairs(12), 60), 0.01).is_meta
+    assert all(parameter.grad.is_meta for parameter in model.parameters())
+
+
+def test_prefetching_keeps_the_order():
+    pairs = random_pairs(30)
+    plain, ahead = make_updates(pairs, 60, 30, 0), prefetch(make_updates(pairs, 60, 30, 0), False)
+    for _ in range(9):
+        assert_close(next(plain), next(ahead))
