@@ -36,6 +36,7 @@ sphinx:
     html_math_renderer: katex
     katex_css_path: katex/katex.min.css
     html_css_files: [book.css]
+    html_context: {default_mode: auto}
     myst_heading_anchors: 3
     nb_execution_show_tb: true
     nb_merge_streams: true

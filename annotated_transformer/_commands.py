@@ -86,8 +86,8 @@ def _evaluate(given: Namespace) -> None:
     corpus = open_corpus(
         given.data, _options(given, translator.source_lang, translator.target_lang), "test"
     )
-    note(str(corpus))
     scores = at.evaluate(translator, corpus, given.beam, length_penalty=given.length_penalty)
+    note(str(corpus))
     print(json.dumps(asdict(scores)) if given.json else scores)
 
 
@@ -99,6 +99,13 @@ def _inspect(given: Namespace) -> None:
         print(text if given.pairs else f"{'example:':11}{text[:200]}")
 
 
+def _export(given: Namespace) -> None:
+    from annotated_transformer.export._export import export
+
+    export(given.model, given.to, Path(given.out), given.int8)
+    note(f"Wrote {given.out}")
+
+
 def run(given: Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
@@ -107,6 +114,7 @@ def run(given: Namespace) -> None:
         "translate": _translate,
         "evaluate": _evaluate,
         "inspect": _inspect,
+        "export": _export,
     }
     commands[given.command](given)
     sys.stdout.flush()

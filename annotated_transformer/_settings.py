@@ -121,14 +121,18 @@ def parse(settings: Mapping[str, Any]) -> dict[str, Any]:
     return ({"encoder_layers": layers, "decoder_layers": layers} if layers else {}) | parsed
 
 
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise InputError(f"there is no preset {name!r}: there are {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
 def resolve(
-    preset: str, settings: Mapping[str, Any], inherited: ModelConfig | None = None
+    preset: str | Preset, settings: Mapping[str, Any], inherited: ModelConfig | None = None
 ) -> tuple[ModelConfig, Recipe]:
     """A preset with the user's changes. When fine-tuning, the sizes are the `inherited` ones."""
-    if preset not in PRESETS:
-        raise InputError(f"there is no preset {preset!r}: there are {', '.join(PRESETS)}")
+    values = dict((preset_named(preset) if isinstance(preset, str) else preset).settings)
     own = parse(settings)
-    values = dict(PRESETS[preset].settings)
     if inherited:
         values |= asdict(inherited)
         for key in own.keys() & set(MODEL_KEYS) - {"dropout"}:

@@ -100,6 +100,12 @@ def _parser() -> argparse.ArgumentParser:
     inspect = command("inspect", "show how some data is understood")
     _add_data(inspect)
     inspect.add_argument("--pairs", action="store_true", help="print each pair as a JSON array")
+
+    export = command("export", "write a model in another library's format")
+    export.add_argument("--model", required=True, metavar="DIR|NAME")
+    export.add_argument("--to", required=True, choices=["ctranslate2", "marian"])
+    export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    export.add_argument("--int8", action="store_true", help="8-bit weights, for ctranslate2")
     return parser
 
 

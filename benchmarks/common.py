@@ -90,3 +90,9 @@ def rates(amount: float, seconds: Mapping[str, list[float]]) -> dict[str, dict[s
 def speed_up(ours: list[float], theirs: list[float]) -> dict[str, float]:
     """Their seconds over ours, round by round."""
     return spread([b / a for a, b in zip(ours, theirs, strict=True)])
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held, from Linux's own count."""
+    status = Path("/proc/self/status").read_text()  # getrusage would include the parent's peak
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6

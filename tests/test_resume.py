@@ -13,6 +13,7 @@ import pytest
 import torch
 
 import annotated_transformer as at
+from annotated_transformer import _settings
 from annotated_transformer._run import checkpoints, prepare
 from annotated_transformer._run.metrics import read_metrics
 from annotated_transformer.data._corpus import Corpus
@@ -265,3 +266,11 @@ def test_a_second_start_parses_nothing_and_the_same_pairs_in_another_file_resume
     (run / prepare.FOLDER / "source").unlink()
     at.train(data, run, steps=4, settings=TINY)
     assert [row["step"] for row in read_metrics(run) if "valid_loss" in row] == [2, 3, 4]
+
+
+def test_a_run_resumes_after_its_preset_is_retuned(tmp_path, monkeypatch):
+    train(tmp_path, 2)
+    retuned = _settings.Preset(_settings.PRESETS["quick"].settings | {"lr": 0.5}, steps=9)
+    monkeypatch.setitem(_settings.PRESETS, "quick", retuned)
+    train(tmp_path, 3)
+    assert [row["lr"] for row in read_metrics(tmp_path) if "lr" in row][-1] < 0.003

@@ -80,7 +80,7 @@ def test_batches_of_1_and_of_30_give_the_same_in_order():
 def test_top_k_in_two_stages_equals_topk(columns, k):
     x = torch.randn(40, columns, dtype=torch.float64)
     x[0, -1] = x[1, 0] = 9
-    x[2, :: max(1, columns // 32)] += 9  # the best all lie in one group
+    x[2, :5] += 9  # the best all lie in one group
     assert_close(top_k(x, k), tuple(x.topk(k)))
 
 

@@ -33,8 +33,8 @@ def test_the_half_finished_run_goes_on_to_where_it_was_going(tmp_path):
     assert (before[-1]["step"], rows[: len(before)]) == (300, before)
     assert (facts["step"], facts["averaged"]) == (600, 3)
     # The figures of the unbroken run. Processors round differently, so they hold only roughly.
-    assert rows[len(before)]["loss"] == pytest.approx(111, abs=0.003)
-    assert rows[-1]["valid_loss"] == pytest.approx(222, abs=0.05)
+    assert rows[len(before)]["loss"] == pytest.approx(1.3423, abs=0.003)
+    assert rows[-1]["valid_loss"] == pytest.approx(0.1067, abs=0.05)
     assert translator.translate(["The dog sleeps."]) == ["Der Hund schläft."]
 
 

@@ -57,7 +57,7 @@ def disorder(root: Path) -> Iterator[str]:
         code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
         for module in _imported("\n".join(text for text in code if text.startswith("#| export"))):
             if module.split(".")[0] == PACKAGE and module not in known:
-                yield f"{chapter} exports code that imports {module}, which no earlier chapter defines"
+                yield f"{chapter} imports {module} into the package before it is explained"
         for name in re.findall(r"^#\| default_exp (\S+)", "\n".join(code), re.MULTILINE):
             if f"{PACKAGE}.{name}" in known:
                 yield f"{chapter} exports {name}, as an earlier chapter does"

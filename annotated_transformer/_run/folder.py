@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,18 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     if missing := {"preset", "settings", "seed", "init", "languages", "data", "valid"} - run.keys():
         raise InputError(f"{folder / RUN} is damaged: it lacks {sorted(missing)[0]}")
     return run
+
+
+def preset_for(folder: Path, name: str) -> _settings.Preset:
+    """The preset as it was when this run began, so that a release which retunes it can resume."""
+    run = read_run(folder)
+    if not run or run["preset"] != name:
+        return _settings.preset_named(name)
+    try:
+        stored = _settings.Preset(**run["preset_values"])
+        return replace(stored, settings=_settings.parse(stored.settings))
+    except (KeyError, TypeError, AttributeError, InputError) as error:
+        raise InputError(f"{folder / RUN} is damaged: {error!r}") from error
 
 
 def register(

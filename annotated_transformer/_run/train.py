@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -114,8 +114,9 @@ def train(
     if start_folder and start_folder.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}: fine-tune into another folder")
     start = _model_folder.load(start_folder) if start_folder else None
+    values = folder.preset_for(out, preset)
     config, recipe = _settings.resolve(
-        preset, settings or {}, start.model.config if start else None
+        values, settings or {}, start.model.config if start else None
     )
     chosen = _device.resolve_device(device)
     dtype = _device.resolve_precision(recipe.precision, chosen)
@@ -138,6 +139,7 @@ def train(
             stack.enter_context(folder.claim(out))
             description = {
                 "preset": preset,
+                "preset_values": asdict(values),
                 "settings": _settings.flatten(config, recipe),
                 "seed": seed,
                 "init": start_folder and sha256(start_folder / _model_folder.WEIGHTS),
@@ -170,7 +172,7 @@ def train(
             model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
         )
         steps_per_epoch = len(data.pairs.epoch(recipe.batch_tokens, seed, 0))
-        budget = _budget(length, _settings.PRESETS[preset], steps_per_epoch, start is not None)
+        budget = _budget(length, values, steps_per_epoch, start is not None)
         Session(
             out, stored, data, recipe, budget, steps_per_epoch, seed, dtype, crew, tensorboard
         ).run()

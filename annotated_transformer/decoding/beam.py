@@ -27,15 +27,15 @@ def length_penalty(length: _Length, alpha: float) -> _Length:
     """lp(Y) = ((5 + |Y|) / 6)^α. A finished hypothesis scores log P(Y) / lp(Y)."""
     return ((5 + length) / 6) ** alpha
 
-# %% ../../nbs/15_beam.ipynb #5a54d67e
-def top_k(x: Tensor, k: int, group: int = 32) -> tuple[Tensor, Tensor]:
+# %% ../../nbs/15_beam.ipynb #59ab251b
+def top_k(x: Tensor, k: int, group: int = 64) -> tuple[Tensor, Tensor]:
     """`x.topk(k)` for (rows, columns), in two stages: the best k groups, then the best within."""
-    groups = x.size(1) // group
-    if groups < 4 * k or x.numel() < 2**15:
+    whole = x.size(1) // group * group  # the columns in full groups
+    if whole < 4 * k * group or len(x) < 4:
         return x.topk(k)
-    best = x[:, : groups * group].unflatten(1, (group, groups)).amax(dim=1).topk(k).indices
-    members = best[:, :, None] + torch.arange(0, groups * group, groups, device=x.device)
-    rest = torch.arange(groups * group, x.size(1), device=x.device).expand(len(x), -1)
+    best = x[:, :whole].unflatten(1, (-1, group)).amax(dim=2).topk(k).indices
+    members = best[:, :, None] * group + torch.arange(group, device=x.device)
+    rest = torch.arange(whole, x.size(1), device=x.device).expand(len(x), -1)
     columns = torch.cat([members.flatten(1), rest], dim=1)
     values, chosen = x.gather(1, columns).topk(k)
     return values, columns.gather(1, chosen)
@@ -51,12 +51,10 @@ class _Beams(NamedTuple):
     def extend(self, next_log_p: Tensor, beam_size: int) -> "_Beams":
         """The best `beam_size` ways to add one token, given (batch, width, vocab_size)."""
         batch, width, vocab_size = next_log_p.shape
-        each = min(beam_size, vocab_size)
-        gains, words = top_k(next_log_p.flatten(0, 1), each)
-        totals = self.log_p[:, :, None] + gains.view(batch, width, each)
-        log_p, chosen = totals.flatten(1).topk(min(beam_size, width * each))
-        word = words.view(batch, -1).gather(1, chosen)
-        parent = torch.arange(batch, device=word.device)[:, None], chosen // each
+        totals = next_log_p.add_(self.log_p[:, :, None]).flatten(1)
+        log_p, chosen = top_k(totals, min(beam_size, width * vocab_size))
+        word = chosen % vocab_size
+        parent = torch.arange(batch, device=word.device)[:, None], chosen // vocab_size
         itself = torch.eye(word.size(1), dtype=torch.bool, device=word.device).expand(batch, -1, -1)
         tokens = torch.cat([self.tokens[parent], word[:, :, None]], dim=2)
         return _Beams(tokens, log_p, torch.cat([self.visible[parent], itself], dim=2))

@@ -1,0 +1,25 @@
+"""Writing a model in another library's format."""
+
+import os
+from pathlib import Path
+
+from annotated_transformer import _model_folder
+from annotated_transformer._files import new_folder
+from annotated_transformer.errors import InputError
+from annotated_transformer.export._ctranslate2 import write_ctranslate2
+from annotated_transformer.export._marian import write_marian
+
+
+def export(model: str | os.PathLike[str], to: str, out: Path, int8: bool = False) -> None:
+    """Write `model` to the new or empty folder `out`, with its card if it has one."""
+    if int8 and to != "ctranslate2":
+        raise InputError("--int8 goes with --to ctranslate2")
+    origin = _model_folder.locate(model)
+    stored = _model_folder.load(origin)
+    with new_folder(out) as draft:
+        if to == "ctranslate2":
+            write_ctranslate2(stored, draft, int8)
+        else:
+            write_marian(stored, draft)
+        if (origin / "README.md").is_file():  # it holds the credit that the data's licence asks for
+            (draft / "README.md").write_bytes((origin / "README.md").read_bytes())

@@ -1,0 +1,126 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import annotated_transformer as at
+from tests.helpers import PAIRS, TINY
+
+ODD = [
+    "Yellow 🙂",
+    "two  spaces",
+    "a </s> b <unk>",
+    ">>de<< dog",
+    "你好，世界！",
+    "tab\there",
+    "<0x41>",
+]
+# The libraries' usual calls, in a process where importing our package fails.
+PROGRAMS = {
+    "marian": """
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained(folder)
+model = AutoModelForSeq2SeqLM.from_pretrained(folder)
+ids = tokenizer(texts)["input_ids"]
+inputs = tokenizer(texts, return_tensors="pt", padding=True)
+written = model.generate(**inputs, num_beams=1, max_length=60)
+found = tokenizer.batch_decode(written, skip_special_tokens=True)
+""",
+    "ctranslate2": """
+import ctranslate2, sentencepiece
+subwords = sentencepiece.SentencePieceProcessor(model_file=folder + "/subwords.model")
+ids = subwords.encode(texts, add_eos=True)
+pieces = subwords.encode(texts, out_type=str)
+written = ctranslate2.Translator(folder).translate_batch(pieces, beam_size=1)
+found = [subwords.decode(result.hypotheses[0]) for result in written]
+""",
+}
+
+
+def elsewhere(library, folder, texts):
+    start = "import json, sys; sys.modules['annotated_transformer'] = None\n"
+    start += "folder, texts = json.load(sys.stdin)"
+    code = f"{start}\n{PROGRAMS[library]}\nprint(json.dumps([ids, found]))"
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        input=json.dumps([str(folder), texts]),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def agreement(translator, texts, found):
+    return sum(a == b for a, b in zip(translator.translate(texts, 1), found, strict=False)) / len(
+        texts
+    )
+
+
+@pytest.mark.parametrize("library", PROGRAMS)
+def test_greedy_translations_and_ids_equal_ours(command, lab_run, tmp_path, library):
+    assert command("export", "--model", lab_run, "--to", library, "--out", tmp_path)[0] == 0
+    translator, texts = (
+        at.Translator.load(lab_run),
+        [a for a, _ in at.read_corpus("lab:test")[:200]],
+    )
+    ids, found = elsewhere(library, tmp_path, texts + ODD)
+    assert ids == translator.subwords.encode(texts + ODD)
+    assert agreement(translator, texts, found) >= 0.99
+
+
+def test_int8_is_smaller_and_nearly_the_same(command, lab_run, tmp_path):
+    for name, flags in [("full", []), ("small", ["--int8"])]:
+        command(
+            "export", "--model", lab_run, "--to", "ctranslate2", "--out", tmp_path / name, *flags
+        )
+    assert (tmp_path / "small/model.bin").stat().st_size < 0.8 * (
+        tmp_path / "full/model.bin"
+    ).stat().st_size
+    texts = [source for source, _ in PAIRS]
+    assert (
+        agreement(
+            at.Translator.load(lab_run),
+            texts,
+            elsewhere("ctranslate2", tmp_path / "small", texts)[1],
+        )
+        > 0.9
+    )
+
+
+def test_ctranslate2_takes_pre_norm_and_learned_positions(command, tmp_path):
+    settings = TINY | {"pre_norm": True, "learned_positions": True, "lr": 0.02, "vocab_size": 1000}
+    translator = at.train(PAIRS, tmp_path / "run", steps=300, settings=settings)
+    command("export", "--model", tmp_path / "run", "--to", "ctranslate2", "--out", tmp_path / "out")
+    texts = [source for source, _ in PAIRS]
+    found = elsewhere("ctranslate2", tmp_path / "out", texts)[1]
+    assert len(set(found)) > 10
+    assert agreement(translator, texts, found) >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("library", "setting"),
+    [
+        ("marian", {"pre_norm": True}),
+        ("marian", {"learned_positions": True}),
+        ("marian", {"d_v": 3}),
+        ("ctranslate2", {"d_k": 3}),
+    ],
+)
+def test_what_a_format_cannot_express_is_refused(command, tmp_path, library, setting):
+    at.train(PAIRS, tmp_path / "run", steps=1, settings=TINY | setting)
+    status, _, error = command(
+        "export", "--model", tmp_path / "run", "--to", library, "--out", tmp_path / "out"
+    )
+    assert status == 2
+    assert next(iter(setting)) in error
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
+def test_a_missing_extra_says_what_to_install(command, lab_run, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert (
+        "pip install transformers"
+        in command("export", "--model", lab_run, "--to", "marian", "--out", tmp_path)[2]
+    )
