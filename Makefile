@@ -9,7 +9,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book export lint check-install lock
+.PHONY: demo test book export lint check-install check-notebooks lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer._demo
@@ -25,15 +25,19 @@ export: $(VENV)/.tools
 	$(BIN)/ruff format nbs
 	$(BIN)/nbdev_export
 
-lint: $(VENV)/.tools
+lint: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python tools/check_exports.py
+	cd book && npm run --silent lint
 
 check-install: $(VENV)/.tools
 	bash tools/check_install.sh
+
+check-notebooks: $(VENV)/.tools
+	bash tools/check_notebooks.sh $(NOTEBOOKS)
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock
@@ -53,5 +57,5 @@ $(VENV)/.tools: $(VENV)/.package
 	touch $@
 
 book/node_modules/.package-lock.json: book/package-lock.json
-	@command -v npm >/dev/null || { echo "The book takes its maths fonts from npm. Install Node.js 20 or later, then run this again." >&2; exit 1; }
+	@command -v npm >/dev/null || { echo "The book's maths fonts and the checks of its scripts come from npm. Install Node.js 20 or later, then run this again." >&2; exit 1; }
 	cd book && npm ci --no-audit --no-fund --ignore-scripts

@@ -37,6 +37,9 @@ sphinx:
     katex_css_path: katex/katex.min.css
     html_css_files: [book.css]
     html_context: {default_mode: auto}
+    html_theme_options:
+      use_download_button: false # it would give the source, which lacks the repository's address
+      search_bar_text: Search this book
     myst_heading_anchors: 3
     nb_execution_show_tb: true
     nb_merge_streams: true

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AttentionView": "views._attention",
     "Corpus": "data._corpus",
     "InputError": "errors",
     "Scores": "decoding.scores",
@@ -16,9 +17,11 @@ _HOMES = {
     "Translator": "_translator",
     "evaluate": "_translator",
     "read_corpus": "data._read",
+    "show_attention": "views._attention",
     "train": "_run.train",
 }
 __all__ = [
+    "AttentionView",
     "Corpus",
     "InputError",
     "Scores",
@@ -26,6 +29,7 @@ __all__ = [
     "Translator",
     "evaluate",
     "read_corpus",
+    "show_attention",
     "train",
 ]
 
@@ -36,6 +40,7 @@ if _TYPE_CHECKING:
     from annotated_transformer.data._read import read_corpus
     from annotated_transformer.decoding.scores import Scores
     from annotated_transformer.errors import InputError, TrainingError
+    from annotated_transformer.views._attention import AttentionView, show_attention
 else:
 
     def __getattr__(name: str) -> object:

@@ -99,6 +99,12 @@ def _inspect(given: Namespace) -> None:
         print(text if given.pairs else f"{'example:':11}{text[:200]}")
 
 
+def _attention(given: Namespace) -> None:
+    view = at.show_attention(at.Translator.load(given.model), given.text)
+    view.save(given.out, layer=given.layer)
+    print(view.translation)
+
+
 def _export(given: Namespace) -> None:
     from annotated_transformer.export._export import export
 
@@ -114,6 +120,7 @@ def run(given: Namespace) -> None:
         "translate": _translate,
         "evaluate": _evaluate,
         "inspect": _inspect,
+        "attention": _attention,
         "export": _export,
     }
     commands[given.command](given)

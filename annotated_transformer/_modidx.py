@@ -2,6 +2,11 @@
 
 d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_url': '', 'lib_path': 'annotated_transformer'},
   'syms': { 'annotated_transformer._book.diagrams': {},
+            'annotated_transformer._book.exercises.decoding': {},
+            'annotated_transformer._book.exercises.marking': {},
+            'annotated_transformer._book.exercises.model': {},
+            'annotated_transformer._book.exercises.speed': {},
+            'annotated_transformer._book.exercises.training': {},
             'annotated_transformer._book.plots': {},
             'annotated_transformer._book.tools': {},
             'annotated_transformer._run.checkpoints': {},

@@ -120,6 +120,12 @@ class Translator:
     def _search(
         self, sources: list[list[int]], beam_size: int | None, alpha: float | None
     ) -> list[str]:
+        texts = map(self.subwords.decode, self._search_ids(sources, beam_size, alpha))
+        return [_LINE_BREAKS.sub(" ", text).strip() for text in texts]
+
+    def _search_ids(
+        self, sources: list[list[int]], beam_size: int | None, alpha: float | None
+    ) -> list[list[int]]:
         beam_size = self._stored.beam_size if beam_size is None else beam_size
         beam_size = _settings.checked(
             "the beam size", beam_size, int, (lambda x: 1 <= x <= MAX_BEAM, f"from 1 to {MAX_BEAM}")
@@ -133,8 +139,7 @@ class Translator:
         tokens, kernel = (8192, products) if on_cpu else (32_768, fused)
         written = [ids for ids in sources if len(ids) > 1]  # more than EOS
         found = iter(search_all(self.model.eval(), written, beam_size, alpha, tokens, kernel))
-        texts = (self.subwords.decode(next(found)) if len(ids) > 1 else "" for ids in sources)
-        return [_LINE_BREAKS.sub(" ", text).strip() for text in texts]
+        return [next(found) if len(ids) > 1 else [] for ids in sources]
 
     def save(self, folder: str | os.PathLike[str], *, float16: bool = False) -> None:
         """Write a model folder, without any training state, to a new or empty folder.

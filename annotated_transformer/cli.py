@@ -101,6 +101,14 @@ def _parser() -> argparse.ArgumentParser:
     _add_data(inspect)
     inspect.add_argument("--pairs", action="store_true", help="print each pair as a JSON array")
 
+    attention = command("attention", "show where every head looks for one sentence")
+    attention.add_argument("text", metavar="TEXT")
+    attention.add_argument("--model", required=True, metavar="DIR|NAME")
+    attention.add_argument("--out", required=True, metavar="FILE", help=".html, .png or .svg")
+    attention.add_argument(
+        "--layer", type=int, metavar="N", help="for a picture (default: the last)"
+    )
+
     export = command("export", "write a model in another library's format")
     export.add_argument("--model", required=True, metavar="DIR|NAME")
     export.add_argument("--to", required=True, choices=["ctranslate2", "marian"])

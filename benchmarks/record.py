@@ -58,6 +58,8 @@ def test(translator: at.Translator, data: str) -> dict[str, Any]:
     references, lang = [target for _, target in corpus], translator.target_lang or "en"
     translations = translator.translate(source for source, _ in corpus)
     figures = asdict(score(translations, references, lang))
+    greedy = translator.translate((source for source, _ in corpus), beam_size=1)
+    figures["bleu_greedy"] = score(greedy, references, lang).bleu
     if data.startswith("multi30k"):
         figures["bleu_lowercased_moses"] = moses_bleu(translations, references, lang)
     return {

@@ -1,4 +1,4 @@
-"""The site's Sphinx extension: it hides nbdev's directives, and serves every asset itself."""
+"""The site's Sphinx extension: it hides nbdev's directives, adds buttons, and serves assets."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from notebook_copies import colab_link, write_copies
 from sphinx.application import Sphinx
 
 HERE = Path(__file__).parent
@@ -29,6 +30,17 @@ def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = json.dumps(notebook)
 
 
+def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """Under a chapter's title, offer the copy of it that runs alone."""
+    if not page.startswith("nbs/"):
+        return
+    name = f"{Path(page).name}.ipynb"
+    links = f'<a download href="../_static/notebooks/{name}">Download the notebook</a>'
+    if colab := colab_link(name):
+        links = f'<a href="{colab}">Open in Colab</a>{links}'
+    context["body"] = context["body"].replace("</h1>", f'</h1><p class="launch">{links}</p>', 1)
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     """The theme adds a script for live code, which names another host and is never used here."""
 
@@ -42,6 +54,7 @@ def copy_assets(app: Sphinx) -> None:
     static, katex = Path(app.outdir, "_static"), HERE / "node_modules/katex"
     shutil.copytree(HERE / "static", static, dirs_exist_ok=True)
     shutil.copytree(katex / "dist/fonts", static / "katex/fonts", dirs_exist_ok=True)
+    write_copies(static / "notebooks")
     for name in ("dist/katex.min.css", "LICENSE"):
         shutil.copy(katex / name, static / "katex")
 
@@ -49,5 +62,6 @@ def copy_assets(app: Sphinx) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", hide_directives)
     app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("html-page-context", add_buttons)
     app.connect("builder-inited", copy_assets)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -6,23 +6,18 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.scale import Objective
-from benchmarks import gpu
+from benchmarks import gpu, time_to_bleu
 from benchmarks.baseline import Baseline
 from benchmarks.record import moses_bleu
 from benchmarks.training import model_flops
 from tests.helpers import random_ids, tiny_model
-from tests.test_model import counterparts
 
 
 @pytest.mark.parametrize("math_kernel", [False, True])
 def test_the_peer_computes_our_loss(math_kernel):
     ours = tiny_model().double()
     peer = Baseline(ours.config, math_kernel).double()
-    peer.embedding = ours.embedding
-    for side in ("encoder", "decoder"):
-        for layers in zip(getattr(ours, side).layers, getattr(peer.core, side).layers, strict=True):
-            for other, own in counterparts(*layers):
-                other.data = torch.cat(own)
+    peer.copy_to(ours)
     batch = make_batch(random_ids([5, 3]), random_ids([2, 6]))
     torch.testing.assert_close(peer(batch), Objective(ours, 0.1)(batch))
 
@@ -45,3 +40,11 @@ def test_the_gpu_benchmarks_code_runs_on_a_cpu():
     figures = gpu.measure("gpu", 6, torch.device("cpu"), 2, **sizes)
     assert figures["passes_per_second_by_kernel"].keys() == {"literal", "fused", "products"}
     assert figures["beside_nn_transformer"]["speed_up"].keys() == {"ours, adam", "ours, muon"}
+
+
+def test_the_race_reports_a_time_only_for_a_goal_that_was_reached():
+    schedules = {"ours": [(0.02, 10, 0.6, 1)], "nn.Transformer": [(0.0, 10, 0.6, 1)]}
+    sizes = {"encoder_layers": 1, "decoder_layers": 1, "d_model": 24, "d_ff": 24}
+    (ours,), (frozen,) = time_to_bleu.race("lab", 0.5, schedules, **sizes).values()
+    assert ours["curve"][-1][1] >= 0.5
+    assert (ours["seconds"], frozen["seconds"]) == (ours["curve"][-1][0], None)

@@ -14,6 +14,7 @@ from annotated_transformer.model.encoder import AddNorm, EncoderLayer, ModelConf
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.masks import causal_mask, literal, padding_mask, target_mask
 from annotated_transformer.model.transformer import Transformer
+from benchmarks.baseline import counterparts
 from tests.helpers import gradients, random_ids, tiny_model
 
 every_kernel = pytest.mark.parametrize("kernel", [literal, fused, products])
@@ -21,24 +22,6 @@ every_kernel = pytest.mark.parametrize("kernel", [literal, fused, products])
 
 def recording(mask):
     return lambda q, k, v: attention_weights(q, k, mask) @ v
-
-
-def counterparts(ours, theirs):
-    """Each of PyTorch's parameters, with those of ours that make it up."""
-    attentions = [(ours.self_attention, theirs.self_attn)]
-    norms = [ours.around_self, ours.around_feed]
-    if isinstance(ours, DecoderLayer):
-        attentions.append((ours.cross_attention, theirs.multihead_attn))
-        norms.insert(1, ours.around_cross)
-    modules = [(ours.feed_forward.w_1, theirs.linear1), (ours.feed_forward.w_2, theirs.linear2)]
-    modules += [(own.norm, getattr(theirs, f"norm{i}")) for i, own in enumerate(norms, 1)]
-    for own, other in attentions:
-        yield other.in_proj_weight, [own.w_q.weight, own.w_k.weight, own.w_v.weight]
-        yield other.in_proj_bias, [own.w_q.bias, own.w_k.bias, own.w_v.bias]
-        modules.append((own.w_o, other.out_proj))
-    for own, other in modules:
-        yield other.weight, [own.weight]
-        yield other.bias, [own.bias]
 
 
 @every_kernel

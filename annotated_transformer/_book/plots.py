@@ -35,7 +35,7 @@ def heatmap(
     signed, top = bool(values.min() < 0), float(values.abs().max()) or 1.0
     colours, bottom = ("RdBu", -top) if signed else ("Blues", 0.0)
     image = ax.imshow(
-        values, colours, vmin=bottom, vmax=top, aspect="auto", interpolation="nearest"
+        values.numpy(), colours, vmin=bottom, vmax=top, aspect="auto", interpolation="nearest"
     )
     if rows is not None:
         ax.set_yticks(range(len(rows)), rows, parse_math=False)

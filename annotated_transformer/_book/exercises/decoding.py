@@ -1,0 +1,51 @@
+"""The exercises of the chapters on translating."""
+
+import torch
+
+from annotated_transformer._book.exercises.marking import Answer, same
+
+
+def check_tempered(answer: Answer) -> None:
+    logits = torch.randn(2, 5)
+    for t in (0.5, 3.0):
+        mistakes = {
+            "divide by the temperature, do not multiply": (logits * t).softmax(-1),
+            "divide before the softmax; these do not sum to 1": logits.softmax(-1) / t,
+            "softmax runs over the last axis, the vocabulary": (logits / t).softmax(0),
+        }
+        same(answer(logits, t), (logits / t).softmax(-1), f"temperature {t}", mistakes)
+
+
+def check_cache_bytes(answer: Answer) -> None:
+    for layers, d_model, tokens in [(6, 512, 30), (2, 8, 5)]:
+        right = 2 * 4 * layers * d_model * tokens
+        mistakes = {
+            "the cache holds both keys and values": right // 2,
+            "that counts numbers; each takes 4 bytes": right // 4,
+            "queries are used once and never stored": right * 3 // 2,
+        }
+        same(answer(layers, d_model, tokens), right, f"{layers} layers", mistakes)
+
+
+def check_penalised(answer: Answer) -> None:
+    for log_p, length, alpha in [(-6.0, 13, 0.6), (-2.0, 7, 1.0)]:
+        penalty = ((5 + length) / 6) ** alpha
+        mistakes = {
+            "multiplying punishes long translations more; divide": log_p * penalty,
+            "the penalty is built on (5 + length) / 6, not on the length alone": log_p
+            / length**alpha,
+            "the power applies to the 6 as well": log_p / ((5 + length) ** alpha / 6),
+        }
+        same(answer(log_p, length, alpha), log_p / penalty, f"length {length}", mistakes)
+
+
+def check_word_precision(answer: Answer) -> None:
+    mistakes = {
+        "a word counts only as often as the reference has it": 1.0,
+        "divide by the length of the translation, not of the reference": 2 / 5,
+        "the reference has this word twice, so it may count twice": 1 / 4,
+    }
+    same(
+        answer("die die die die", "die Katze sieht die Maus"), 2 / 4, "'die die die die'", mistakes
+    )
+    same(answer("ein Hund bellt", "der Hund bellt laut"), 2 / 3, "'ein Hund bellt'")

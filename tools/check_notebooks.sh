@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Run published copies of the last commit's chapters as Colab would: each alone in an empty
+# folder, with only torch, matplotlib and a kernel there at first. Name some, or none for all.
+set -euo pipefail
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+git init --quiet --bare "$work/remote.git"
+git push --quiet "$work/remote.git" HEAD:refs/heads/main
+ANNOTATED_TRANSFORMER_REPOSITORY="file://$work/remote.git" python book/notebook_copies.py "$work/remote.git"
+git clone --quiet --branch notebooks "$work/remote.git" "$work/copies"
+
+cd "$work"
+python -m venv env
+export PATH="$work/env/bin:$PATH"
+pip install --quiet torch==2.13.0
+pip install --quiet matplotlib ipykernel nbclient
+pip freeze >bare.txt
+
+if [ $# -eq 0 ]; then set -- copies/*.ipynb; fi
+for chapter in "$@"; do
+  name=$(basename "$chapter" .ipynb)
+  mkdir "$name"
+  cp "copies/$name.ipynb" "$name"
+  (cd "$name" && jupyter execute "$name.ipynb" 2>log) || { cat "$name/log"; exit 1; }
+  pip freeze >now.txt
+  test -z "$(grep -vxFf now.txt bare.txt)" # nothing that was there has been replaced
+  grep -vxFf bare.txt now.txt | cut -d' ' -f1 | xargs pip uninstall --quiet --yes
+  echo "$name runs alone"
+done
