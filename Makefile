@@ -57,5 +57,5 @@ $(VENV)/.tools: $(VENV)/.package
 	touch $@
 
 book/node_modules/.package-lock.json: book/package-lock.json
-	@command -v npm >/dev/null || { echo "The book's maths fonts and the checks of its scripts come from npm. Install Node.js 20 or later, then run this again." >&2; exit 1; }
+	@command -v npm >/dev/null || { echo "The book's maths fonts and the playground's libraries come from npm. Install Node.js 20 or later, then run this again." >&2; exit 1; }
 	cd book && npm ci --no-audit --no-fund --ignore-scripts

@@ -39,6 +39,7 @@ sphinx:
     html_context: {default_mode: auto}
     html_theme_options:
       use_download_button: false # it would give the source, which lacks the repository's address
+      navbar_persistent: [] # the sidebar has the search box already
       search_bar_text: Search this book
     myst_heading_anchors: 3
     nb_execution_show_tb: true

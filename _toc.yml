@@ -1,6 +1,9 @@
 format: jb-book
-root: index
+root: nbs/00_start
 parts:
+  - caption: Try it
+    chapters:
+      - file: docs/playground
   - caption: The model
     numbered: 1
     chapters:
@@ -41,6 +44,22 @@ parts:
     numbered: 1
     chapters:
       - file: nbs/25_translator
+      - file: nbs/26_heads
+  - caption: The claims, tested
+    numbered: 1
+    chapters:
+      - file: nbs/27_claim_scaling
+      - file: nbs/28_claim_position
+      - file: nbs/29_claim_masks
+      - file: nbs/30_claim_parallel
+      - file: nbs/31_claim_table1
+      - file: nbs/33_claim_results
+  - caption: Reference
+    chapters:
+      - file: docs/paper
+      - file: docs/differences
+      - file: docs/glossary
+      - file: docs/references
   - caption: Manual
     chapters:
       - file: docs/translating

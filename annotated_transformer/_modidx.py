@@ -7,6 +7,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'annotated_transformer._book.exercises.model': {},
             'annotated_transformer._book.exercises.speed': {},
             'annotated_transformer._book.exercises.training': {},
+            'annotated_transformer._book.experiments': {},
             'annotated_transformer._book.plots': {},
             'annotated_transformer._book.tools': {},
             'annotated_transformer._run.checkpoints': {},

@@ -79,6 +79,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         (lambda x: x in ("auto", "float32", "bfloat16", "float16")),
         "auto, float32, bfloat16 or float16",
     ),
+    "beam_size": ((lambda x: 1 <= x <= 256), "from 1 to 256"),
     "vocab_size": ((lambda x: 0 < x <= 1_000_000), "from 1 to 1,000,000"),
     **dict.fromkeys(("weight_decay", "r_drop", "length_penalty", "save_seconds"), _NOT_NEGATIVE),
 }

@@ -20,7 +20,6 @@ from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.transformer import Transformer
 
 MAX_TOKENS = 1024  # in a sentence to translate
-MAX_BEAM = 256
 
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029\0]")
 
@@ -126,19 +125,14 @@ class Translator:
     def _search_ids(
         self, sources: list[list[int]], beam_size: int | None, alpha: float | None
     ) -> list[list[int]]:
-        beam_size = self._stored.beam_size if beam_size is None else beam_size
-        beam_size = _settings.checked(
-            "the beam size", beam_size, int, (lambda x: 1 <= x <= MAX_BEAM, f"from 1 to {MAX_BEAM}")
-        )
-        alpha = (
-            self._stored.length_penalty
-            if alpha is None
-            else _settings.parse({"length_penalty": alpha})["length_penalty"]
-        )
+        given = {"beam_size": beam_size, "length_penalty": alpha}
+        chosen = _settings.parse({key: value for key, value in given.items() if value is not None})
+        width = chosen.get("beam_size", self._stored.beam_size)
+        penalty = chosen.get("length_penalty", self._stored.length_penalty)
         on_cpu = self.model.embedding.weight.device.type == "cpu"
         tokens, kernel = (8192, products) if on_cpu else (32_768, fused)
         written = [ids for ids in sources if len(ids) > 1]  # more than EOS
-        found = iter(search_all(self.model.eval(), written, beam_size, alpha, tokens, kernel))
+        found = iter(search_all(self.model.eval(), written, width, penalty, tokens, kernel))
         return [next(found) if len(ids) > 1 else [] for ids in sources]
 
     def save(self, folder: str | os.PathLike[str], *, float16: bool = False) -> None:

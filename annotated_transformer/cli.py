@@ -39,6 +39,11 @@ def _add_device(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_default_model(command: argparse.ArgumentParser) -> None:
+    about = "a model folder, or a shipped model (default: tatoeba-en-de, English to German)"
+    command.add_argument("--model", default="tatoeba-en-de", metavar="DIR|NAME", help=about)
+
+
 def _add_search(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--beam", type=int, metavar="N", help="the beam's size; 1 is greedy (default: the model's)")
@@ -86,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
 
     translate = command("translate", "translate text, with one line out for each line in")
     translate.add_argument("text", nargs="*", metavar="TEXT", help="(default: standard input)")
-    translate.add_argument("--model", required=True, metavar="DIR|NAME")
+    _add_default_model(translate)
     translate.add_argument("--input", metavar="FILE", help="a file with a sentence on each line")
     translate.add_argument("--encoding", help="of input that is not Unicode, such as cp1252")
     _add_search(translate)
@@ -103,7 +108,7 @@ def _parser() -> argparse.ArgumentParser:
 
     attention = command("attention", "show where every head looks for one sentence")
     attention.add_argument("text", metavar="TEXT")
-    attention.add_argument("--model", required=True, metavar="DIR|NAME")
+    _add_default_model(attention)
     attention.add_argument("--out", required=True, metavar="FILE", help=".html, .png or .svg")
     attention.add_argument(
         "--layer", type=int, metavar="N", help="for a picture (default: the last)"
@@ -111,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
 
     export = command("export", "write a model in another library's format")
     export.add_argument("--model", required=True, metavar="DIR|NAME")
-    export.add_argument("--to", required=True, choices=["ctranslate2", "marian"])
+    export.add_argument("--to", required=True, choices=["ctranslate2", "marian", "onnx"])
     export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
     export.add_argument("--int8", action="store_true", help="8-bit weights, for ctranslate2")
     return parser

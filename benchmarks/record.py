@@ -1,9 +1,10 @@
 """Train a model through the command line, score it, and record the run in `results/NAME.json`.
 
-    python -m benchmarks.record NAME [--test DATA]... [--train-only] -- TRAIN-ARGUMENTS
+    python -m benchmarks.record NAME [--test DATA]... [--train-only | --ship] -- TRAIN-ARGUMENTS
 
 The run lives in `runs/NAME` and resumes like any other. `--train-only` stops before the test
 set is touched, which leaves time to choose the search settings on the validation set.
+`--ship` puts a model that was trained on Tatoeba into the package, in float16 and with a card.
 """
 
 import argparse
@@ -18,8 +19,10 @@ from sacrebleu.metrics import BLEU
 import annotated_transformer as at
 from annotated_transformer import cli
 from annotated_transformer._files import read_json, write_json
+from annotated_transformer._model_folder import SHIPPED
 from annotated_transformer._run.metrics import read_metrics
 from annotated_transformer.decoding.scores import score
+from benchmarks.cards import card
 from benchmarks.common import commit, hardware, write_result
 
 # Written for this project: the corpora's own sentences may not be copied into it.
@@ -75,6 +78,7 @@ def main() -> None:
     parser.add_argument("name")
     parser.add_argument("--test", action="append", default=[], metavar="DATA")
     parser.add_argument("--train-only", action="store_true")
+    parser.add_argument("--ship", action="store_true")
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     given = parser.parse_args(sys.argv[1:cut])
     run = Path("runs") / given.name
@@ -87,6 +91,11 @@ def main() -> None:
         sys.exit(status)
 
     translator, rows = at.Translator.load(run), read_metrics(run)
+    if given.ship:
+        if read_json(run / "run.json")["data"]["name"] != "tatoeba:train":
+            sys.exit("Only a model of tatoeba may ship: the card's credit and licence are its.")
+        translator.save(SHIPPED / given.name, float16=True)
+        translator = at.Translator.load(SHIPPED / given.name)
     examples = EXAMPLES.get(translator.source_lang or "", [])
     figures = {
         "train_command": shlex.join(["annotated-transformer", *command]),
@@ -105,6 +114,9 @@ def main() -> None:
         ],
     }
     write_result(given.name, read_json(origin) | figures)
+    if given.ship:
+        text = card(given.name, str(translator.source_lang), str(translator.target_lang), figures)
+        (SHIPPED / given.name / "README.md").write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from notebook_copies import colab_link, write_copies
+from playground_files import markup, write_playground
 from sphinx.application import Sphinx
 
 HERE = Path(__file__).parent
@@ -41,6 +42,14 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="launch">{links}</p>', 1)
 
 
+def add_playground(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any
+) -> None:
+    """Its scripts come with its markup, so no other page loads them."""
+    if page == "docs/playground":
+        context["body"] = context["body"].replace("<!-- playground -->", markup())
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     """The theme adds a script for live code, which names another host and is never used here."""
 
@@ -55,6 +64,7 @@ def copy_assets(app: Sphinx) -> None:
     shutil.copytree(HERE / "static", static, dirs_exist_ok=True)
     shutil.copytree(katex / "dist/fonts", static / "katex/fonts", dirs_exist_ok=True)
     write_copies(static / "notebooks")
+    write_playground(static / "playground")
     for name in ("dist/katex.min.css", "LICENSE"):
         shutil.copy(katex / name, static / "katex")
 
@@ -63,5 +73,6 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", hide_directives)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("html-page-context", add_buttons)
+    app.connect("html-page-context", add_playground)
     app.connect("builder-inited", copy_assets)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

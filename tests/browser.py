@@ -5,9 +5,13 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
+from tests.helpers import ROOT
+
+SITE = ROOT / "_build/html"
 _FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -26,15 +30,16 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=_FLAGS)
 
 
-class _Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
 @contextmanager
-def served(folder):
-    """Serve `folder` under a sub-path, as GitHub Pages does, and yield its address."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder.parent)) as server:
+def served(folder, fetched=None):
+    """Serve `folder` under a sub-path, as GitHub Pages does. `fetched` gathers the files sent."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            if fetched is not None:
+                fetched.append(Path(self.translate_path(self.path)))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder.parent)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/{folder.name}/"
         server.shutdown()

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import annotated_transformer as at
+from tests.browser import SITE, chromium, served
 from tests.helpers import TINY
 
 os.environ["ANNOTATED_TRANSFORMER_OFFLINE"] = "1"
@@ -34,6 +35,15 @@ def lab_run(tmp_path_factory):
     settings |= {"batch_tokens": 512, "lr": 0.01, "dropout": 0, "valid_every": 1000}
     at.train("lab", folder, steps=500, settings=settings, device="cpu")
     return folder
+
+
+@pytest.fixture(scope="module")
+def site():
+    """A browser, and the address of the built book."""
+    if not (SITE / "index.html").is_file():
+        pytest.skip("needs the book: run `make book` first")
+    with chromium() as browser, served(SITE) as address:
+        yield browser, address
 
 
 @pytest.fixture

@@ -2,10 +2,14 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+import onnxruntime
 import pytest
+import torch
 
 import annotated_transformer as at
-from tests.helpers import PAIRS, TINY
+from annotated_transformer.decoding.greedy import next_log_probs
+from tests.helpers import PAIRS, ROOT, TINY, random_ids
 
 ODD = [
     "Yellow 🙂",
@@ -124,3 +128,30 @@ def test_a_missing_extra_says_what_to_install(command, lab_run, tmp_path, monkey
         "pip install transformers"
         in command("export", "--model", lab_run, "--to", "marian", "--out", tmp_path)[2]
     )
+
+
+def test_onnx_takes_every_architecture_and_padded_batches(command, tmp_path):
+    settings = TINY | {"pre_norm": True, "learned_positions": True, "d_k": 3, "d_v": 5}
+    model = at.train(PAIRS, tmp_path / "run", steps=2, settings=settings).model.cpu()
+    assert (
+        command("export", "--model", tmp_path / "run", "--to", "onnx", "--out", tmp_path / "out")[0]
+        == 0
+    )
+    encoder, decoder = (
+        onnxruntime.InferenceSession(tmp_path / f"out/{half}.onnx")
+        for half in ("encoder", "decoder")
+    )
+    source, target, on = random_ids([7, 2, 4]), random_ids([4, 4, 4]), np.ones((1, 2), "float32")
+    feed = {"source": source.numpy(), "positions_on": np.ones((), "float32")}
+    feed["source_keys"], feed["source_values"] = encoder.run(
+        ["source_keys", "source_values"], feed | {"heads_on": on}
+    )
+    feed |= {"self_heads_on": on, "cross_heads_on": on}
+    past = [np.zeros((1, 3, 2, 0, width), "float32") for width in (3, 5)]
+    with torch.no_grad():
+        wanted = next_log_probs(model, model.decode(target, model.encode(source))).exp()
+    for t in range(4):
+        step = {"token": target[:, [t]].numpy(), "past_keys": past[0], "past_values": past[1]}
+        log_probs, *past = decoder.run(["log_probs", "keys", "values"], feed | step)
+        torch.testing.assert_close(torch.tensor(log_probs).exp(), wanted[:, t])
+    assert str(ROOT).encode() not in (tmp_path / "out/decoder.onnx").read_bytes()

@@ -5,19 +5,10 @@ from urllib.parse import unquote, urldefrag
 
 import pytest
 
-from tests.browser import chromium, served, watched_page
+from tests.browser import SITE, watched_page
 from tests.helpers import ROOT
 
-SITE = ROOT / "_build/html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
-
-
-@pytest.fixture(scope="module")
-def site():
-    if not (SITE / "index.html").is_file():
-        pytest.skip("needs the book: run `make book` first")
-    with chromium() as browser, served(SITE) as address:
-        yield browser, address
 
 
 @pytest.mark.parametrize("name", PAGES)

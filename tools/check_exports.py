@@ -45,7 +45,7 @@ def _imported(code: str) -> Iterator[str]:
 
 def disorder(root: Path) -> Iterator[str]:
     """An exported cell may import only what earlier chapters export, and the error types."""
-    chapters = re.findall(r"file: (nbs/\S+)", (root / "_toc.yml").read_text())
+    chapters = re.findall(r"(?:root|file): (nbs/\S+)", (root / "_toc.yml").read_text())
     for path in sorted((root / "nbs").glob("*.ipynb")):
         if f"nbs/{path.stem}" not in chapters:
             yield f"nbs/{path.name} is not in _toc.yml"

@@ -19,6 +19,8 @@ for origin in "$work"/*.whl "git+file://$checkout"; do
   env/bin/annotated-transformer train lab --out run --steps 200 --set layers=1 --set d_model=48 \
     --set batch_tokens=512 --set warmup=20 --set lr=0.01 2>train.log || { cat train.log; exit 1; }
   env/bin/annotated-transformer translate --model run "The dog sleeps." | grep Hund
+  env/bin/annotated-transformer translate "Where is the station?" | grep Bahnhof
+  env/bin/annotated-transformer attention "A dog runs." --out run/view.html
   rm -r run
   env/bin/pip uninstall --quiet --yes annotated-transformer
 done

@@ -112,3 +112,19 @@ def attention_heads() -> None:
             )
             _arrow(ax, (7.8, y + 0.27), (7.8, y + 0.73))
         ax.text(7.8, y, label, ha="center", va="center")
+
+
+def journey(source: list[tuple[str, object]], target: list[tuple[str, object]]) -> None:
+    """Each side's steps from the bottom up, with the shape that each step gives."""
+    ax = _canvas(7.5, 0.62 * len(target), 10, len(target) - 0.5)
+    kinds = {"attention": "attention", "feed": "feed", "embedding": "ends", "logits": "ends"}
+    for x, steps in [(2.3, source), (7.7, target)]:
+        fills = [next((kinds[word] for word in kinds if word in name), "") for name, _ in steps]
+        _stack(
+            ax,
+            x,
+            [(f"{name}   {shape}", fill) for (name, shape), fill in zip(steps, fills, strict=True)],
+            2.2,
+        )
+    top, meets = len(source) - 1, next(y for y, (name, _) in enumerate(target) if "cross" in name)
+    _arrow(ax, (4.5, top), (5, top), (5, meets), (5.5, meets), colour="#0072B2")

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from annotated_transformer.views._curves import curves
 from annotated_transformer.views._style import STYLE
 
-__all__ = ["bars", "curves", "heatmap", "lines", "panels"]
+__all__ = ["bars", "curves", "dots", "heatmap", "lines", "panels"]
 
 plt.close(plt.figure())  # a notebook's backend overwrites some of the style when it first draws
 plt.rcParams.update(STYLE)
@@ -75,4 +75,15 @@ def bars(
     ax.set_yticks(range(len(values)), list(values), parse_math=False)
     ax.invert_yaxis()
     ax.margins(x=0.15)
+    ax.set(**labels)
+
+
+def dots(runs: Mapping[str, Sequence[float]], ax: Axes | None = None, **labels: Any) -> None:
+    """A row for each condition, and in it a dot for each run, so that the spread shows."""
+    ax = ax or panels(1, 6.2, 0.9 + 0.35 * len(runs))[0]
+    for row, values in enumerate(runs.values()):
+        ax.plot(values, [row] * len(values), "o-", color="C0", alpha=0.8, clip_on=False)
+    ax.set_yticks(range(len(runs)), list(runs), parse_math=False)
+    ax.set_ylim(len(runs) - 0.5, -0.5)
+    ax.grid(axis="y", color="#e5e5e5")
     ax.set(**labels)

@@ -45,7 +45,8 @@ def write_ctranslate2(stored: Stored, folder: Path, int8: bool) -> None:
     depths = config.encoder_layers, config.decoder_layers
     spec = specs.TransformerSpec.from_config(depths, config.heads, pre_norm=config.pre_norm)
     rows = config.positions if config.learned_positions else POSITIONS
-    for side, ours in [(spec.encoder, model.encoder), (spec.decoder, model.decoder)]:
+    halves: list[tuple[Any, Any]] = [(spec.encoder, model.encoder), (spec.decoder, model.decoder)]
+    for side, ours in halves:
         side.position_encodings.encodings = _array(model.embedding.positions(0, rows))
         for layer_spec, layer in zip(side.layer, ours.layers, strict=True):
             _layer(layer_spec, layer)

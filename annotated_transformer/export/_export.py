@@ -8,6 +8,7 @@ from annotated_transformer._files import new_folder
 from annotated_transformer.errors import InputError
 from annotated_transformer.export._ctranslate2 import write_ctranslate2
 from annotated_transformer.export._marian import write_marian
+from annotated_transformer.export._onnx import write_onnx
 
 
 def export(model: str | os.PathLike[str], to: str, out: Path, int8: bool = False) -> None:
@@ -20,6 +21,6 @@ def export(model: str | os.PathLike[str], to: str, out: Path, int8: bool = False
         if to == "ctranslate2":
             write_ctranslate2(stored, draft, int8)
         else:
-            write_marian(stored, draft)
+            {"marian": write_marian, "onnx": write_onnx}[to](stored, draft)
         if (origin / "README.md").is_file():  # it holds the credit that the data's licence asks for
             (draft / "README.md").write_bytes((origin / "README.md").read_bytes())

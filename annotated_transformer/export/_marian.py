@@ -87,7 +87,7 @@ def write_marian(stored: Stored, folder: Path) -> None:
     # MarianTokenizer would read "</s>" and ">>de<<" in a sentence as commands.
     pad, bos, eos, unk = stored.subwords.pieces(range(4))
     transformers.PreTrainedTokenizerFast(
-        tokenizer_object=hugging_face_tokenizer(stored.subwords),
+        tokenizer_object=hugging_face_tokenizer(stored.subwords, "marian"),
         pad_token=pad,
         bos_token=bos,
         eos_token=eos,

@@ -9,8 +9,8 @@ from annotated_transformer.training.learning import EOS
 _FIRST_LEARNT = 4 + 256  # after the special tokens and the bytes
 
 
-def hugging_face_tokenizer(subwords: Subwords) -> Any:
-    tokenizers = require("tokenizers", "marian", "this export")
+def hugging_face_tokenizer(subwords: Subwords, extra: str) -> Any:
+    tokenizers = require("tokenizers", extra, f"--to {extra}")
     pieces = subwords.pieces(range(len(subwords)))
     learnt = set(pieces[_FIRST_LEARNT:])
     # SentencePiece merges whichever neighbours give the earliest piece, by any split.

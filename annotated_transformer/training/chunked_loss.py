@@ -65,4 +65,5 @@ def chunked_loss(
     hidden: Tensor, weight: Tensor, labels: Tensor, criterion: Criterion, rows: int = 256
 ) -> Tensor:
     """The loss of the logits `hidden @ weight.T`, of which only `rows` tokens exist at a time."""
-    return _ChunkedLoss.apply(narrow(hidden), weight, labels, criterion, rows)
+    apply: Callable[..., Tensor] = _ChunkedLoss.apply
+    return apply(narrow(hidden), weight, labels, criterion, rows)

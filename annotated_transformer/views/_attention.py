@@ -25,7 +25,7 @@ from annotated_transformer.views._style import COLOURS
 
 MAX_TOKENS = 128  # on each side: the page grows with the square of this
 
-_SCRIPT = Path(__file__).with_name("attention.js")
+SCRIPT = Path(__file__).with_name("attention.js")
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -118,7 +118,7 @@ class AttentionView:
         # Users' text travels only inside this escaped attribute, and is shown with textContent.
         packed = html.escape(json.dumps(data, separators=(",", ":")))
         fallback = "This view of attention needs JavaScript. In Jupyter, run or trust the notebook."
-        script = _SCRIPT.read_text(encoding="utf-8")
+        script = SCRIPT.read_text(encoding="utf-8")
         element = f'<attention-view data-view="{packed}">{fallback}</attention-view>'
         return f"{element}<script>{script}</script>"
 

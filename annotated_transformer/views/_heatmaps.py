@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import IO
+from typing import IO, Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -60,7 +60,7 @@ def heatmaps(
         )
     longest = max(len(tokens) for pair in axes.values() for tokens in pair)
     side = min(1 + 0.17 * longest, 60 / len(colours))  # inches
-    style = STYLE | {
+    style: dict[Any, Any] = STYLE | {
         "font.family": [*families, "sans-serif"],
         "svg.fonttype": "none",
         "text.parse_math": False,
@@ -68,7 +68,9 @@ def heatmaps(
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(side * len(colours) + 1, 3 * side + 2))
-        for part, (kind, (queries, keys)) in zip(figure.subfigures(3), axes.items(), strict=True):
+        for part, (kind, (queries, keys)) in zip(
+            figure.subfigures(3, squeeze=False)[:, 0], axes.items(), strict=True
+        ):
             number = min(layer or len(weights[kind]), len(weights[kind]))
             part.suptitle(f"{_TITLES[kind]}, layer {number} (white is 0, full colour is 1)")
             row = part.subplots(1, len(colours), sharey=True, squeeze=False)[0]

@@ -1,0 +1,203 @@
+// Runs the exported model away from the page's thread. The Transformer is in the two ONNX graphs:
+// this file only feeds them, and picks each next token.
+import * as ort from "./vendor/ort.wasm.min.mjs";
+import { Tokenizer } from "./vendor/tokenizers.min.mjs";
+
+/** @import { Attention, Kind, Reply, Request, Result } from "./messages" */
+
+const [BOS, EOS, FIRST_BYTE] = [1, 2, 4];
+const MAX_TOKENS = 40;
+const CHOICES = 5;
+const RUNTIME = "vendor/ort-wasm-simd-threaded.wasm";
+
+ort.env.wasm.numThreads = 1; // threads would need headers that a static host may not send
+
+/** @param {Reply} reply */
+const tell = (reply) => self.postMessage(reply);
+
+/** Fetch files side by side, and report the share that has come. @param {string[]} names */
+async function download(names) {
+  const sizes = await (await fetch("sizes.json")).json();
+  const total = names.reduce((sum, name) => sum + sizes[name], 0);
+  const stop = new AbortController();
+  let got = 0;
+  const one = async (/** @type {string} */ name) => {
+    const response = await fetch(name, { signal: stop.signal });
+    if (!response.ok || !response.body) throw new Error(`${name}: status ${response.status}`);
+    const counter = new TransformStream({
+      transform(chunk, stream) {
+        got += chunk.length;
+        if (!stop.signal.aborted) tell({ loaded: got / total });
+        stream.enqueue(chunk);
+      },
+    });
+    return new Response(response.body.pipeThrough(counter)).arrayBuffer();
+  };
+  return Promise.all(names.map(one)).finally(() => stop.abort()); // one failure ends them all
+}
+
+/** @param {string} name */
+async function load(name) {
+  const files = ["config.json", "tokenizer.json", "encoder.onnx", "decoder.onnx"].map(
+    (file) => `models/${name}/${file}`,
+  );
+  const [config, words, encoder, decoder, runtime] = await download(
+    ort.env.wasm.wasmBinary ? files : [...files, RUNTIME],
+  );
+  ort.env.wasm.wasmBinary ??= runtime;
+  const [sizes, vocabulary] = [config, words].map((bytes) =>
+    JSON.parse(new TextDecoder().decode(bytes)),
+  );
+  return {
+    sizes,
+    tokenizer: new Tokenizer(vocabulary, { clean_up_tokenization_spaces: false }),
+    encoder: await ort.InferenceSession.create(encoder),
+    decoder: await ort.InferenceSession.create(decoder),
+  };
+}
+
+/** @typedef {Awaited<ReturnType<typeof load>>} Model */
+
+/** A tensor as nested arrays. @param {ort.Tensor} tensor @returns {any} */
+function nested(tensor) {
+  /** @type {any[]} */
+  let rows = Array.from(/** @type {Float32Array} */ (tensor.data));
+  for (const size of tensor.dims.slice(1).reverse()) {
+    const flat = rows;
+    rows = Array.from({ length: flat.length / size }, (_, i) =>
+      flat.slice(i * size, (i + 1) * size),
+    );
+  }
+  return rows;
+}
+
+/** Join tensors of (layers, 1, heads, queries, keys) along their queries. @param {ort.Tensor[]} parts */
+function joined(parts) {
+  /** @type {number[][][][][][]} */
+  const all = parts.map(nested);
+  return all[0].map(([heads], l) => heads.map((_, h) => all.flatMap((part) => part[l][0][h])));
+}
+
+/** A token's name for a reader, as in the package's own view. @param {Model} model @param {number} id */
+function label(model, id) {
+  const piece = model.tokenizer.id_to_token(id) ?? "";
+  if (id === EOS) return "EOS";
+  if (id < FIRST_BYTE + 256) return `byte ${piece.slice(3, 5)}`;
+  const continues = /^\p{L}/u.test(piece) && piece < "\u2e80";
+  return (continues ? "-" : "") + piece.replace(/^▁+/, "") || "␣";
+}
+
+/** The likeliest ids, best first. @param {Float32Array} logProbs */
+function likeliest(logProbs) {
+  const best = Array(CHOICES).fill(0); // id 0 is padding, which the graph rules out
+  logProbs.forEach((value, id) => {
+    if (value > logProbs[best[CHOICES - 1]]) {
+      best.splice(
+        best.findIndex((other) => value > logProbs[other]),
+        0,
+        id,
+      );
+      best.pop();
+    }
+  });
+  return best;
+}
+
+/** @param {Model} model @param {Request} request @returns {Promise<Reply>} */
+async function translate(model, { text, forced, off, positions }) {
+  if (!text.trim()) return { error: "Type a sentence first." };
+  const tooLong = {
+    error: `That is too long: the playground takes up to ${MAX_TOKENS} subwords. Try one short sentence.`,
+  };
+  if (text.length > 20 * MAX_TOKENS) return tooLong;
+  const sourceIds = model.tokenizer.encode(text).ids;
+  if (sourceIds.length > MAX_TOKENS) return tooLong;
+
+  const { heads, encoder_layers, decoder_layers, d_k, d_v } = model.sizes;
+  const ids = (/** @type {number[]} */ row) =>
+    new ort.Tensor("int64", row.map(BigInt), [1, row.length]);
+  const empty = (/** @type {number} */ d) =>
+    new ort.Tensor("float32", [], [decoder_layers, 1, heads, 0, d]);
+  /** @param {Kind} kind @param {number} layers */
+  const switches = (kind, layers) => {
+    const on = Array.from({ length: layers * heads }, (_, i) =>
+      off.includes(`${kind} ${Math.floor(i / heads)} ${i % heads}`) ? 0 : 1,
+    );
+    return new ort.Tensor("float32", on, [layers, heads]);
+  };
+  const shared = {
+    source: ids(sourceIds),
+    positions_on: new ort.Tensor("float32", [positions ? 1 : 0], []),
+  };
+  const read = await model.encoder.run({
+    ...shared,
+    heads_on: switches("encoder", encoder_layers),
+  });
+
+  const targetIds = [];
+  const choices = [];
+  /** @type {ort.InferenceSession.ReturnType[]} */
+  const steps = [];
+  while (targetIds.at(-1) !== EOS && targetIds.length < sourceIds.length + 50) {
+    /** @type {ort.InferenceSession.ReturnType} */
+    const step = await model.decoder.run({
+      ...shared,
+      token: ids([targetIds.at(-1) ?? BOS]),
+      source_keys: read.source_keys,
+      source_values: read.source_values,
+      past_keys: steps.at(-1)?.keys ?? empty(d_k),
+      past_values: steps.at(-1)?.values ?? empty(d_v),
+      self_heads_on: switches("decoder", decoder_layers),
+      cross_heads_on: switches("cross", decoder_layers),
+    });
+    const logProbs = /** @type {Float32Array} */ (step.log_probs.data);
+    const best = likeliest(logProbs);
+    choices.push(
+      best.map((id) => ({ id, label: label(model, id), probability: Math.exp(logProbs[id]) })),
+    );
+    targetIds.push(forced[steps.length] ?? best[0]);
+    steps.push(step);
+  }
+
+  /** @param {ort.InferenceSession.ReturnType[]} runs @param {string} prefix @returns {Attention} */
+  const seen = (runs, prefix) => ({
+    scores: joined(runs.map((run) => run[`${prefix}scores`])),
+    weights: joined(runs.map((run) => run[`${prefix}weights`])),
+  });
+  const written = targetIds.filter((id) => id !== EOS);
+  /** @type {Result} */
+  const result = {
+    sourceIds,
+    targetIds,
+    source: sourceIds.map((id) => label(model, id)),
+    target: targetIds.map((id) => label(model, id)),
+    translation: written.length ? model.tokenizer.decode(written).trim() : "",
+    d_k,
+    tokens: nested(read.tokens)[0],
+    positions: nested(read.positions),
+    attention: {
+      encoder: seen([read], ""),
+      decoder: seen(steps, "self_"),
+      cross: seen(steps, "cross_"),
+    },
+    choices,
+  };
+  return { result };
+}
+
+/** @type {Map<string, Model>} */
+const models = new Map();
+
+// The page sends one request at a time.
+self.onmessage = async (/** @type {MessageEvent<Request>} */ { data }) => {
+  try {
+    const model = models.get(data.model) ?? (await load(data.model));
+    models.set(data.model, model);
+    tell(await translate(model, data));
+  } catch (error) {
+    const what = models.has(data.model)
+      ? "The model failed on this sentence"
+      : "The model could not be loaded. Check your connection and try again";
+    tell({ error: `${what} (${error instanceof Error ? error.message : error}).` });
+  }
+};

@@ -1,0 +1,54 @@
+"""What the playground fetches: its scripts, two libraries from npm, and the shipped models."""
+
+import html
+import json
+import shutil
+from pathlib import Path
+
+from babel import Locale
+
+from annotated_transformer._files import read_json
+from annotated_transformer._model_folder import MODEL, SHIPPED
+from annotated_transformer.export._export import export
+from annotated_transformer.views._attention import SCRIPT, head_colours
+
+HERE = Path(__file__).parent
+_VENDOR = [
+    "onnxruntime-web/dist/ort.wasm.min.mjs",
+    "onnxruntime-web/dist/ort-wasm-simd-threaded.mjs",
+    "onnxruntime-web/dist/ort-wasm-simd-threaded.wasm",
+    "@huggingface/tokenizers/dist/tokenizers.min.mjs",
+]
+MODELS = sorted(path.parent for path in SHIPPED.glob(f"*/{MODEL}"))
+
+
+def markup() -> str:
+    """The playground's HTML, with a choice for each shipped model."""
+    options, names = "", Locale("en").languages
+    for folder in MODELS:
+        about = read_json(folder / MODEL)
+        source, target = about["source_lang"], about["target_lang"]
+        colours = html.escape(json.dumps(head_colours(about["model"]["heads"])))
+        options += f'<option value="{folder.name}" data-source="{source}" data-colours="{colours}">'
+        options += f"{names[source]} to {names[target]}</option>"
+    return (HERE / "playground/page.html").read_text("utf-8").replace("<!-- models -->", options)
+
+
+def write_playground(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(
+        HERE / "playground", folder, ignore=shutil.ignore_patterns("*.ts", "*.mts", "*.html")
+    )
+    shutil.copy(SCRIPT, folder)
+    for name in _VENDOR:
+        shutil.copy(HERE / "node_modules" / name, folder / "vendor")
+    shutil.copy(
+        HERE / "node_modules/@huggingface/tokenizers/LICENSE", folder / "vendor/tokenizers.LICENSE"
+    )
+    for model in MODELS:
+        export(model, "onnx", folder / "models" / model.name)
+    # A host that compresses its files gives no usable length, so the progress bar reads these.
+    sizes = {
+        path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*.*")
+    }
+    (folder / "sizes.json").write_text(json.dumps(sizes))
