@@ -5,7 +5,8 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-git init --quiet --bare "$work/remote.git"
+git init --quiet --bare --initial-branch=main "$work/remote.git"
+git -C "$work/remote.git" config receive.shallowUpdate true
 git push --quiet "$work/remote.git" HEAD:refs/heads/main
 ANNOTATED_TRANSFORMER_REPOSITORY="file://$work/remote.git" python book/notebook_copies.py "$work/remote.git"
 git clone --quiet --branch notebooks "$work/remote.git" "$work/copies"
