@@ -27,8 +27,8 @@ def length_penalty(length: _Length, alpha: float) -> _Length:
     """lp(Y) = ((5 + |Y|) / 6)^α. A finished hypothesis scores log P(Y) / lp(Y)."""
     return ((5 + length) / 6) ** alpha
 
-# %% ../../nbs/15_beam.ipynb #59ab251b
-def top_k(x: Tensor, k: int, group: int = 64) -> tuple[Tensor, Tensor]:
+# %% ../../nbs/15_beam.ipynb #7e8f9681
+def top_k(x: Tensor, k: int, group: int = 128) -> tuple[Tensor, Tensor]:
     """`x.topk(k)` for (rows, columns), in two stages: the best k groups, then the best within."""
     whole = x.size(1) // group * group  # the columns in full groups
     if whole < 4 * k * group or len(x) < 4:
