@@ -1,4 +1,4 @@
-"""`train`: check the arguments, claim the folder, prepare the data, and run a session."""
+"""`train`: check the arguments, claim the folder, prepare the data, and train."""
 
 import os
 from collections.abc import Mapping
