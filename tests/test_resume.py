@@ -27,6 +27,13 @@ def train(folder, steps=20, **changes):
     return at.train(PAIRS, folder, steps=steps, settings=SETTINGS | changes, device="cpu")
 
 
+def train_arguments(run, steps, settings, *flags):
+    """The same run as `train`, for the command line. Its data goes beside the run's folder."""
+    data = write_tsv(run.with_name("a.tsv"))
+    words = ["train", data, "--out", run, "--steps", steps, *flags, *set_flags(settings)]
+    return [str(word) for word in words]
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
@@ -92,21 +99,11 @@ for _ in sys.stdin:
 
 def test_sigkill_at_20_random_moments_changes_nothing(tmp_path):
     run, steps, chance = tmp_path / "run", 300, random.Random(0)
-    arguments = [
-        "train",
-        write_tsv(tmp_path / "a.tsv"),
-        "--out",
-        run,
-        "--steps",
-        steps,
-        "--device",
-        "cpu",
-        *set_flags(SETTINGS),
-    ]
+    arguments = train_arguments(run, steps, SETTINGS, "--device", "cpu")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     during_a_save = 0
     with subprocess.Popen(
-        [sys.executable, "-c", LIVES, *map(str, arguments)], text=True, cwd=ROOT, **pipes
+        [sys.executable, "-c", LIVES, *arguments], text=True, cwd=ROOT, **pipes
     ) as parent:
 
         def start():
@@ -142,15 +139,7 @@ def test_sigkill_at_20_random_moments_changes_nothing(tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_the_command_saves_on_a_signal(tmp_path, number):
     run = tmp_path / "run"
-    arguments = [
-        "train",
-        write_tsv(tmp_path / "a.tsv"),
-        "--out",
-        run,
-        "--steps",
-        "1000000",
-        *set_flags(TINY),
-    ]
+    arguments = train_arguments(run, 1_000_000, TINY)
     with subprocess.Popen([*PROGRAM, *arguments], stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: read_metrics(run))
         process.send_signal(number)

@@ -148,13 +148,9 @@ def train(
             try:
                 folder.register(out, description, pairs, valid_pairs)
                 if not prepare.is_prepared(out):
-                    subwords = (
-                        _model_folder.load_subwords(out)
-                        if folder.has_begun(out)
-                        else start.subwords
-                        if start
-                        else None
-                    )
+                    subwords = start.subwords if start else None
+                    if folder.has_begun(out):
+                        subwords = _model_folder.load_subwords(out)
                     limit = (
                         min(recipe.max_length, config.positions)
                         if config.learned_positions

@@ -99,6 +99,9 @@ class AttentionView:
             "decoder": (read, read),
         }
 
+    def _colours(self) -> list[str]:
+        return head_colours(self.weights["cross"].size(1))
+
     def _repr_html_(self) -> str:
         kinds = {
             kind: {
@@ -108,11 +111,10 @@ class AttentionView:
             }
             for kind, (queries, keys) in self._axes().items()
         }
-        colours = head_colours(self.weights["cross"].size(1))
         data = {
             "text": self.text,
             "translation": self.translation,
-            "colours": colours,
+            "colours": self._colours(),
             "kinds": kinds,
         }
         # Users' text travels only inside this escaped attribute, and is shown with textContent.
@@ -138,14 +140,7 @@ class AttentionView:
             if layer is not None and layer not in range(1, deepest + 1):
                 raise InputError(f"the layer must be from 1 to {deepest}, not {layer!r}")
             picture = io.BytesIO()
-            heatmaps(
-                picture,
-                kind,
-                self.weights,
-                self._axes(),
-                head_colours(self.weights["cross"].size(1)),
-                layer,
-            )
+            heatmaps(picture, kind, self.weights, self._axes(), self._colours(), layer)
             content = picture.getvalue()
         else:
             raise InputError(f"{path}: the name must end in .html, .png or .svg")
