@@ -1,0 +1,93 @@
+"""The paper's Table 3 in small: one change at a time to a tiny model, on Multi30k, en to de.
+
+Each run has the paper's Adam and Equation 3, and no averaging. Runs are kept in `runs/table3`,
+so the same command goes on from where it was stopped.
+"""
+
+import argparse
+import math
+import multiprocessing
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import annotated_transformer as at
+from annotated_transformer._console import quiet
+from annotated_transformer._files import read_json, write_json
+from annotated_transformer._run.metrics import read_metrics
+from benchmarks.common import write_result
+
+EPOCHS, SEEDS = 4, (1, 2)
+BASE = {
+    "vocab_size": 2000, "layers": 2, "d_model": 48, "d_ff": 96, "heads": 4, "batch_tokens": 1024,
+    "warmup": 400, "average": 1, "valid_every": 10**6,
+}  # fmt: skip
+# With warmup=1, Equation 3 is its falling term alone: the base's rate from step 400 on.
+CHANGES: dict[str, dict[str, Any]] = {
+    "base": {},
+    "A: one head": {"heads": 1},
+    "A: 4× the heads": {"heads": 16},
+    "B: d_k / 4": {"d_k": 3},
+    "C: fewer layers": {"layers": 1},
+    "C: d_model / 2": {"d_model": 24},
+    "C: d_ff × 2": {"d_ff": 192},
+    "D: no dropout": {"dropout": 0.0},
+    "D: dropout 0.2": {"dropout": 0.2},
+    "D: no smoothing": {"label_smoothing": 0.0},
+    "D: smoothing 0.2": {"label_smoothing": 0.2},
+    "E: learned positions": {"learned_positions": True, "positions": 256},
+    "pre-norm": {"pre_norm": True},
+    "no warmup": {"warmup": 1},
+    "pre-norm, no warmup": {"pre_norm": True, "warmup": 1},
+    "C: d_model × 2": {"d_model": 96},
+    "C: more layers": {"layers": 3},
+    "C: d_ff / 2": {"d_ff": 48},
+}
+
+
+def run(
+    data: str, settings: dict[str, Any], epochs: int, seed: int, runs: Path
+) -> dict[str, float]:
+    """Train one model, unless that is done, and score it on the validation set."""
+    changed = [f"{key}={value}" for key, value in settings.items() if BASE.get(key) != value]
+    folder = runs / ",".join([*changed, f"seed={seed}"])
+    scores = folder.with_name(f"{folder.name}.json")
+    if not scores.exists():
+        with quiet():
+            translator = at.train(data, folder, "base", epochs=epochs, seed=seed, settings=settings)
+        last = read_metrics(folder)[-1]
+        found = {
+            "seed": seed,
+            "perplexity": round(math.exp(last["valid_loss"]), 2),
+            "bleu": round(at.evaluate(translator, f"{data}:valid").bleu, 2),
+            "steps": last["step"],
+            "parameters": sum(parameter.numel() for parameter in translator.model.parameters()),
+        }
+        write_json(scores, found)
+    return dict(read_json(scores))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at a time")
+    jobs = parser.parse_args().jobs
+    torch.set_num_threads(1)
+    with multiprocessing.get_context("spawn").Pool(jobs, torch.set_num_threads, [1]) as pool:
+        coming = {
+            name: [
+                pool.apply_async(run, ("multi30k", BASE | change, EPOCHS, s, Path("runs/table3")))
+                for s in SEEDS
+            ]
+            for name, change in CHANGES.items()
+        }
+        rows = {}
+        for name, runs in coming.items():
+            rows[name] = {"change": CHANGES[name], "runs": [one.get() for one in runs]}
+            print(name, rows[name]["runs"], flush=True)
+    write_result("table3", {"base": BASE, "epochs": EPOCHS, "rows": rows})
+
+
+if __name__ == "__main__":
+    main()
