@@ -1,97 +1,132 @@
-"""Seconds of training to 30 BLEU on Multi30k's validation set, beside `nn.Transformer` with Adam.
+"""Training time to 30 BLEU on Multi30k's validation set, beside `nn.Transformer` with Adam.
 
-Both have `quick`'s size, batches and precision. Each tries several schedules and keeps its best.
-The clock stops during validation, which is greedy and comes four times an epoch.
+Both have `quick`'s size, batches and precision. Each tries several schedules, and keeps the one
+that needs the fewest updates; validation is greedy and comes four times an epoch. Then the two
+take turns on the same batches, which gives the seconds for an update. Trials are kept in
+`runs/time-to-bleu.json`, so the same command goes on from where it was stopped.
 """
 
 import math
-import time
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 
 import annotated_transformer as at
 from annotated_transformer._device import tune_cpu
+from annotated_transformer._files import read_json, write_json
 from annotated_transformer._model_folder import Stored
 from annotated_transformer._run.session import make_learner
 from annotated_transformer._run.validation import Validator
+from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import paper_adam
 from annotated_transformer.training.loop import Plan
 from annotated_transformer.training.precision import choose_precision
 from annotated_transformer.training.scale import Learner, make_updates
 from benchmarks.baseline import Baseline
-from benchmarks.common import write_result
+from benchmarks.common import interleave, speed_up, spread, write_result
 from benchmarks.training import QUICK, RECIPE, encoded
 
-# (peak, warmup, decay, epochs). A decay of 0 is Equation 3.
-OURS = [(6e-3, 100, 0.6, 3), (3e-3, 150, 0.6, 4)]
-PEER = [(3e-3, 500, 0.6, 8), (2e-3, 250, 0.6, 7), (4e-3, 1000, 0.0, 12)]
+
+class Schedule(NamedTuple):
+    who: str
+    peak: float
+    warmup: int
+    decay: float  # as in `Plan`
+    epochs: int
 
 
-def race(
-    data: str, goal: float, schedules: dict[str, list[tuple[float, int, float, int]]], **sizes: int
-) -> dict[str, list[dict[str, Any]]]:
-    config = replace(QUICK, **sizes)  # type: ignore[arg-type]
-    subwords, pairs = encoded(at.read_corpus(data), config.vocab_size)
-    config, dtype = replace(config, vocab_size=len(subwords)), choose_precision(torch.device("cpu"))
-    epoch, valid = (
-        len(pairs.epoch(RECIPE.batch_tokens, 1, 0)),
-        list(at.read_corpus(f"{data}:valid")),
-    )
+OURS, PEER = "ours", "nn.Transformer"
+SCHEDULES = [
+    Schedule(OURS, 6e-3, 100, 0.6, 3),
+    Schedule(PEER, 3e-3, 500, 0.6, 7),
+    Schedule(PEER, 4e-3, 250, 0.6, 6),
+]
 
-    def run(name: str, plan: Plan, give_up: float) -> dict[str, Any]:
+
+@dataclass
+class Race:
+    data: str
+    config: ModelConfig
+    goal: float
+
+    def __post_init__(self) -> None:
+        self.subwords, pairs = encoded(at.read_corpus(self.data), self.config.vocab_size)
+        self.config = replace(self.config, vocab_size=len(self.subwords))
+        self.dtype = choose_precision(torch.device("cpu"))
+        self.updates = partial(make_updates, pairs, RECIPE.batch_tokens, RECIPE.batch_tokens, 1)
+        self.epoch = len(pairs.epoch(RECIPE.batch_tokens, 1, 0))
+
+    def entrant(self, who: str) -> tuple[Learner, Callable[[], float]]:
+        """A fresh model's learner, and a call that gives its BLEU."""
         torch.manual_seed(1)
-        model = Transformer(config)
-        peer = None if name == "ours" else Baseline(config, math_kernel=dtype != torch.float32)
-        learner = (
-            Learner(peer, [paper_adam(peer.parameters(), True)], dtype)
-            if peer
-            else make_learner(model, RECIPE, dtype)
-        )
-        validate, seconds, curve = Validator(Stored(model, subwords), valid, dtype, 2048), 0.0, []
-        for step, update in enumerate(
-            make_updates(pairs, RECIPE.batch_tokens, RECIPE.batch_tokens, 1), 1
-        ):
-            began = time.perf_counter()
+        model, valid = Transformer(self.config), list(at.read_corpus(f"{self.data}:valid"))
+        validate = Validator(Stored(model, self.subwords), valid, self.dtype, 2048)
+        if who == OURS:
+            return make_learner(model, RECIPE, self.dtype), lambda: validate()["valid_bleu"]
+        peer = Baseline(self.config, math_kernel=self.dtype != torch.float32)
+
+        def bleu() -> float:
+            peer.copy_to(model)
+            return validate()["valid_bleu"]
+
+        return Learner(peer, [paper_adam(peer.parameters(), True)], self.dtype), bleu
+
+    def trial(self, schedule: Schedule, give_up: float = math.inf) -> dict[str, Any]:
+        """The updates that reach the goal, or None, and the BLEU on the way."""
+        learner, bleu = self.entrant(schedule.who)
+        steps, curve = schedule.epochs * self.epoch, []
+        plan = Plan(schedule.peak, schedule.warmup, steps, decay=schedule.decay)
+        for step, update in enumerate(islice(self.updates(), steps), 1):
             learner(update, plan.rate(step, plan.share(step - 1, 0)))
-            seconds += time.perf_counter() - began
-            if step % (epoch // 4) == 0 or step == plan.steps:
-                if peer:
-                    peer.copy_to(model)
-                curve.append((round(seconds, 1), validate()["valid_bleu"]))
-                if curve[-1][1] >= goal or step >= plan.steps or seconds > give_up:
+            if step == steps or (step >= self.epoch and step % (self.epoch // 4) == 0):
+                curve.append((step, bleu()))
+                if curve[-1][1] >= self.goal or step >= give_up:
                     break
-        return {"seconds": curve[-1][0] if curve[-1][1] >= goal else None, "curve": curve}
+        reached = curve[-1][0] if curve[-1][1] >= self.goal else None
+        return schedule._asdict() | {"updates": reached, "curve": curve}
 
-    trials: dict[str, list[dict[str, Any]]] = {name: [] for name in schedules}
-    turns = sorted((turn, name, s) for name, own in schedules.items() for turn, s in enumerate(own))
-    for _, name, (peak, warmup, decay, epochs) in turns:
-        found = run(name, Plan(peak, warmup, epochs * epoch, decay=decay), soonest(trials[name]))
-        trials[name].append(
-            {"peak": peak, "warmup": warmup, "decay": decay, "epochs": epochs} | found
-        )
-    return trials
+    def seconds_an_update(self, count: int = 10, rounds: int = 5) -> dict[str, list[float]]:
+        updates = list(islice(self.updates(), count))
+
+        def steps(learner: Learner) -> None:
+            for update in updates:
+                learner(update, 1e-4)
+
+        calls = {who: partial(steps, self.entrant(who)[0]) for who in (OURS, PEER)}
+        return {who: [t / count for t in ts] for who, ts in interleave(calls, rounds).items()}
 
 
-def soonest(trials: list[dict[str, Any]]) -> float:
-    return min(
-        (trial["seconds"] for trial in trials if trial["seconds"] is not None), default=math.inf
-    )
+def fewest(trials: dict[str, Any], who: str) -> float:
+    reached = [t["updates"] for t in trials.values() if t["who"] == who and t["updates"]]
+    return float(min(reached, default=math.inf))
 
 
 def main() -> None:
     tune_cpu()
-    trials = race("multi30k", 30, {"ours": OURS, "nn.Transformer": PEER})
-    ours, peer = map(soonest, trials.values())
-    write_result(
-        "time-to-bleu",
-        {
-            "times_sooner": round(peer / ours, 2) if max(ours, peer) < math.inf else None,
-            "trials": trials,
-        },
-    )
+    race, kept = Race("multi30k", QUICK, 30), Path("runs/time-to-bleu.json")
+    kept.parent.mkdir(exist_ok=True)
+    trials = read_json(kept) if kept.exists() else {}
+    for schedule in SCHEDULES:
+        if repr(schedule) not in trials:
+            trials[repr(schedule)] = race.trial(schedule, fewest(trials, schedule.who))
+            write_json(kept, trials)
+    updates = {who: fewest(trials, who) for who in (OURS, PEER)}
+    if math.inf in updates.values():
+        raise SystemExit(f"One side never reached {race.goal} BLEU: see {kept}")
+    seconds = {who: [t * updates[who] for t in ts] for who, ts in race.seconds_an_update().items()}
+    figures = {
+        "updates": updates,
+        "seconds": {who: spread(times) for who, times in seconds.items()},
+        "times_sooner": speed_up(seconds[OURS], seconds[PEER]),
+        "trials": list(trials.values()),
+    }
+    write_result("time-to-bleu", figures)
 
 
 if __name__ == "__main__":

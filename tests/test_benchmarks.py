@@ -1,12 +1,16 @@
 """The benchmarks' parts that could be wrong without anyone noticing. Nothing here is timed."""
 
+import math
+import shutil
+
 import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.scale import Objective
-from benchmarks import gpu, time_to_bleu
+from benchmarks import gpu, table3, time_to_bleu
 from benchmarks.baseline import Baseline
 from benchmarks.record import moses_bleu
 from benchmarks.training import model_flops
@@ -42,9 +46,20 @@ def test_the_gpu_benchmarks_code_runs_on_a_cpu():
     assert figures["beside_nn_transformer"]["speed_up"].keys() == {"ours, adam", "ours, muon"}
 
 
-def test_the_race_reports_a_time_only_for_a_goal_that_was_reached():
-    schedules = {"ours": [(0.02, 10, 0.6, 1)], "nn.Transformer": [(0.0, 10, 0.6, 1)]}
-    sizes = {"encoder_layers": 1, "decoder_layers": 1, "d_model": 24, "d_ff": 24}
-    (ours,), (frozen,) = time_to_bleu.race("lab", 0.5, schedules, **sizes).values()
-    assert ours["curve"][-1][1] >= 0.5
-    assert (ours["seconds"], frozen["seconds"]) == (ours["curve"][-1][0], None)
+def test_the_race_counts_updates_only_for_a_goal_that_was_reached():
+    race = time_to_bleu.Race("lab", ModelConfig(600, 1, 1, d_model=24, d_ff=24, heads=2), 0.5)
+    trials = {
+        who: race.trial(time_to_bleu.Schedule(who, peak, 10, 0.6, 1))
+        for who, peak in [("ours", 0.02), ("nn.Transformer", 0.0)]
+    }
+    assert trials["ours"]["curve"][-1][1] >= 0.5
+    assert time_to_bleu.fewest(trials, "ours") == race.epoch
+    assert time_to_bleu.fewest(trials, "nn.Transformer") == math.inf
+
+
+def test_a_run_of_table_3_is_trained_once_and_then_read(tmp_path):
+    settings = table3.BASE | {"vocab_size": 600, "layers": 1, "d_model": 16, "warmup": 20}
+    scores = table3.run("lab", settings, 1, 1, tmp_path)
+    assert 1 < scores["perplexity"] < 100  # guessing would give 600
+    shutil.rmtree(next(path for path in tmp_path.iterdir() if path.is_dir()))
+    assert table3.run("no such data", settings, 1, 1, tmp_path) == scores
