@@ -32,18 +32,13 @@ CHANGES: dict[str, dict[str, Any]] = {
     "B: d_k / 4": {"d_k": 3},
     "C: fewer layers": {"layers": 1},
     "C: d_model / 2": {"d_model": 24},
-    "C: d_ff × 2": {"d_ff": 192},
+    "C: d_ff / 2": {"d_ff": 48},
     "D: no dropout": {"dropout": 0.0},
-    "D: dropout 0.2": {"dropout": 0.2},
     "D: no smoothing": {"label_smoothing": 0.0},
-    "D: smoothing 0.2": {"label_smoothing": 0.2},
     "E: learned positions": {"learned_positions": True, "positions": 256},
     "pre-norm": {"pre_norm": True},
     "no warmup": {"warmup": 1},
     "pre-norm, no warmup": {"pre_norm": True, "warmup": 1},
-    "C: d_model × 2": {"d_model": 96},
-    "C: more layers": {"layers": 3},
-    "C: d_ff / 2": {"d_ff": 48},
 }
 
 
