@@ -129,6 +129,14 @@ def _shrink(graph: Any, onnx: Any) -> None:
             )
 
 
+def _share_embedding(graph: Any, folder: Path, onnx: Any) -> None:
+    """Both graphs need the embedding, so it goes in a file of its own, which both refer to."""
+    (weight,) = (w for w in graph.initializer if w.name.startswith("model.embedding.weight"))
+    (folder / "embedding.bin").write_bytes(weight.raw_data)
+    onnx.external_data_helper.set_external_data(weight, "embedding.bin", 0, len(weight.raw_data))
+    weight.ClearField("raw_data")
+
+
 def write_onnx(stored: Stored, folder: Path) -> None:
     onnx, _ = (require(name, "onnx", "--to onnx") for name in ("onnx", "onnxscript"))
     hugging_face_tokenizer(stored.subwords, "onnx").save(
@@ -169,6 +177,7 @@ def write_onnx(stored: Stored, folder: Path) -> None:
         assert program is not None
         graphs = program.model_proto
         _shrink(graphs.graph, onnx)
+        _share_embedding(graphs.graph, folder, onnx)
         onnx.save(graphs, folder / f"{name}.onnx")
     sizes = {"encoder_layers": config.encoder_layers, "decoder_layers": depth, "heads": heads}
     sizes |= {"d_model": config.d_model, "d_k": d_k, "d_v": d_v}

@@ -8,6 +8,7 @@ import { Tokenizer } from "./vendor/tokenizers.min.mjs";
 const [BOS, EOS, FIRST_BYTE] = [1, 2, 4];
 const MAX_TOKENS = 40;
 const CHOICES = 5;
+const FILES = ["config.json", "tokenizer.json", "embedding.bin", "encoder.onnx", "decoder.onnx"];
 const RUNTIME = "vendor/ort-wasm-simd-threaded.wasm";
 
 ort.env.wasm.numThreads = 1; // threads would need headers that a static host may not send
@@ -38,21 +39,20 @@ async function download(names) {
 
 /** @param {string} name */
 async function load(name) {
-  const files = ["config.json", "tokenizer.json", "encoder.onnx", "decoder.onnx"].map(
-    (file) => `models/${name}/${file}`,
-  );
-  const [config, words, encoder, decoder, runtime] = await download(
+  const files = FILES.map((file) => `models/${name}/${file}`);
+  const [config, words, embedding, encoder, decoder, runtime] = await download(
     ort.env.wasm.wasmBinary ? files : [...files, RUNTIME],
   );
   ort.env.wasm.wasmBinary ??= runtime;
   const [sizes, vocabulary] = [config, words].map((bytes) =>
     JSON.parse(new TextDecoder().decode(bytes)),
   );
+  const shared = { externalData: [{ path: "embedding.bin", data: embedding }] };
   return {
     sizes,
     tokenizer: new Tokenizer(vocabulary, { clean_up_tokenization_spaces: false }),
-    encoder: await ort.InferenceSession.create(encoder),
-    decoder: await ort.InferenceSession.create(decoder),
+    encoder: await ort.InferenceSession.create(encoder, shared),
+    decoder: await ort.InferenceSession.create(decoder, shared),
   };
 }
 
