@@ -46,6 +46,7 @@ SCHEDULES = [
     Schedule(OURS, 6e-3, 100, 0.6, 3),
     Schedule(PEER, 3e-3, 500, 0.6, 7),
     Schedule(PEER, 4e-3, 250, 0.6, 6),
+    Schedule(OURS, 4e-3, 100, 0.6, 4),
 ]
 
 
