@@ -149,6 +149,15 @@ def test_every_control(page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
+def test_the_menu_changes_the_model_and_offers_its_example(page):
+    for name in reversed(MODELS):
+        page.select_option("#play-model", name)
+        text = page.input_value("#play-text")
+        assert text.isascii() == (name == "tatoeba-en-de")
+        page.click("#play-go")
+        assert [settled(page)] == at.Translator.load(name).translate([text], beam_size=1)
+
+
 def test_bad_input_gets_a_plain_message_and_markup_stays_text(page):
     for text, message in [
         ("  ", "Type a sentence"),

@@ -28,3 +28,9 @@ def test_it_scores_what_its_card_says(real_data, name):
     assert at.evaluate(at.Translator.load(name), "tatoeba:test").bleu == pytest.approx(
         stated, abs=0.1
     )
+
+
+def test_the_chinese_model_reads_both_scripts(command):
+    simplified, traditional = "我喜欢狗。", "我喜歡狗。"
+    status, out, _ = command("translate", "--model", "tatoeba-zh-en", simplified, traditional)
+    assert (status, out) == (0, "I like dogs.\n" * 2)
