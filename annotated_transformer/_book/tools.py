@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import tempfile
+import textwrap
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,7 +23,7 @@ def milliseconds(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> 
             began = time.perf_counter()
             call()
             times[name].append(1000 * (time.perf_counter() - began))
-    return {name: statistics.median(found[1:]) for name, found in times.items()}
+    return {name: round(statistics.median(found[1:]), 3) for name, found in times.items()}
 
 
 def recorded(name: str) -> dict[str, Any]:
@@ -36,7 +37,10 @@ def provenance(result: Mapping[str, Any]) -> str:
     """A label for recorded figures, so that nobody takes them for the cell's own work."""
     machine = result["hardware"]
     device = machine["gpu"] or f"{machine['processor']}, {machine['threads']} thread(s)"
-    command = result.get("train_command", result["command"])
+    lines = textwrap.wrap(
+        result.get("train_command", result["command"]), 80, break_on_hyphens=False
+    )
+    command = " \\\n    ".join(lines)
     return f"Recorded at commit {result['commit']} on {device}:\n  {command}"
 
 
