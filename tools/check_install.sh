@@ -9,7 +9,7 @@ export ANNOTATED_TRANSFORMER_OFFLINE=1
 python -m build --wheel --outdir "$work" . >/dev/null
 cd "$work"
 python -m venv env
-env/bin/pip install --quiet --no-compile torch==2.13.0
+env/bin/pip install --quiet torch==2.13.0
 torch=$(env/bin/pip freeze | grep '^torch==')
 
 for origin in "$work"/*.whl "git+file://$checkout"; do
