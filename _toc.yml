@@ -53,6 +53,7 @@ parts:
       - file: nbs/29_claim_masks
       - file: nbs/30_claim_parallel
       - file: nbs/31_claim_table1
+      - file: nbs/32_claim_table3
       - file: nbs/33_claim_results
   - caption: Reference
     chapters:
