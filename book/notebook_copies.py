@@ -58,8 +58,8 @@ def write_copies(folder: Path) -> None:
                 text = re.sub(r"^#\|.*\n?", "", text, flags=re.MULTILINE)
                 text = text.replace('PACKAGE = ""', f"PACKAGE = {json.dumps(package)}")
             elif site:
-                text = re.sub(r"\]\((\w+)\.ipynb\)", rf"]({site}/nbs/\1.html)", text)
-                text = re.sub(r"\]\(\.\./docs/(\w+)\.md\)", rf"]({site}/docs/\1.html)", text)
+                text = re.sub(r"\]\((\w+)\.ipynb\b", rf"]({site}/nbs/\1.html", text)
+                text = re.sub(r"\]\(\.\./docs/(\w+)\.md\b", rf"]({site}/docs/\1.html", text)
             if text:
                 cells.append(cell | {"source": text.splitlines(keepends=True)})
         copy = json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)

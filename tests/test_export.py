@@ -37,7 +37,9 @@ subwords = sentencepiece.SentencePieceProcessor(model_file=folder + "/subwords.m
 ids = subwords.encode(texts, add_eos=True)
 pieces = subwords.encode(texts, out_type=str)
 written = ctranslate2.Translator(folder).translate_batch(pieces, beam_size=1)
-found = [subwords.decode(result.hypotheses[0]) for result in written]
+# A weak model may never write EOS, and this library would let it go on past our length limit.
+limits = [len(source) + 1 + max(50, len(source) + 1) for source in pieces]
+found = [subwords.decode(result.hypotheses[0][:n]) for result, n in zip(written, limits)]
 """,
 }
 
