@@ -16,6 +16,7 @@ class Recipe:
 
     batch_tokens: int = 25_000
     max_length: int = 256
+    augment: float = 0.0
     optimizer: str = "adam"
     lr: float | None = None  # the peak; None: that of Equation 3
     warmup: int = 4000
@@ -74,6 +75,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "dropout": _SHARE,
     "label_smoothing": _SHARE,
     "decay": ((lambda x: 0 <= x <= 1), "from 0 to 1"),
+    "augment": ((lambda x: 0 <= x <= 10), "from 0 to 10"),
     "optimizer": ((lambda x: x in ("adam", "muon")), "adam or muon"),
     "precision": (
         (lambda x: x in ("auto", "float32", "bfloat16", "float16")),

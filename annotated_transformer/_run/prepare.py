@@ -1,10 +1,13 @@
 """Turning a corpus into arrays of ids on disk, in memory that does not grow with the corpus."""
 
+import math
 import random
+import re
+import string
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +15,10 @@ import numpy as np
 from annotated_transformer import _model_folder
 from annotated_transformer._console import note, progress_bar
 from annotated_transformer._files import atomic, read_json, write_bytes, write_json
+from annotated_transformer.data._augment import variants
 from annotated_transformer.data._corpus import Corpus, Pair
 from annotated_transformer.data._holdout import hold_out, source_key
-from annotated_transformer.data.batches import Pairs, Sentences
+from annotated_transformer.data.batches import Integers, Pairs, Sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.errors import InputError
 
@@ -22,6 +26,7 @@ FOLDER = "prepared"
 
 _SAMPLE_CHARACTERS = 30_000_000  # the vocabulary is learnt from at most about this much text
 _MAX_VALID = 3000
+_MAX_VARIANTS, _MAX_ROUNDS = 600_000, 30  # after so many, an epoch meets the first ones again
 
 
 @dataclass
@@ -32,24 +37,71 @@ class Prepared:
     report: list[str]
 
 
-def _sample(corpus: Corpus, held: set[bytes]) -> list[str]:
+class _Augmented(Pairs):
+    """The corpus's own pairs, then their variants. An epoch has the former and one round."""
+
+    def __init__(self, source: Sentences, target: Sentences, own: int, rounds: int) -> None:
+        super().__init__(source, target)
+        self.own, self.rounds = own, rounds
+
+    def _batches(self, tokens: int, seed: int, number: int) -> list[Integers]:
+        extra = np.arange(self.own + number % self.rounds, len(self.lengths), self.rounds)
+        rows = np.concatenate([np.arange(self.own), extra])
+        part = Pairs(*(Sentences(s.tokens, s.lengths[rows]) for s in (self.source, self.target)))
+        return [rows[batch] for batch in part.epoch(tokens, seed, number)]
+
+    def epoch(self, tokens: int, seed: int, number: int) -> list[Integers]:
+        count = len(self._batches(tokens, seed, 0))  # resuming needs every epoch to have as many
+        return list(islice(cycle(self._batches(tokens, seed, number)), count))
+
+
+def _sample(corpus: Corpus, held: set[bytes]) -> list[Pair]:
     characters = sum(length * n for side in corpus._survey.lengths for length, n in side.items())
     chance, share = random.Random(0), _SAMPLE_CHARACTERS / characters
-    pairs = (pair for pair in corpus if chance.random() < share and source_key(pair[0]) not in held)
-    return list(chain.from_iterable(pairs))
+    return [pair for pair in corpus if chance.random() < share and source_key(pair[0]) not in held]
+
+
+def _variants(
+    sample: list[Pair], size: int, held: set[bytes], augment: float
+) -> tuple[list[Pair], int]:
+    """Variants for a corpus of `size` pairs, and how many epochs they are to last."""
+    if not augment:
+        return [], 1
+    note("Making variants")
+    each = min(math.ceil(augment * size), _MAX_VARIANTS)
+    rounds = min(_MAX_ROUNDS, _MAX_VARIANTS // each)
+    made = islice(variants(sample), each * rounds)
+    return [pair for pair in made if source_key(pair[0]) not in held], rounds
+
+
+def _texts_for_subwords(sample: list[Pair], extra: list[Pair]) -> list[str]:
+    texts = list(chain.from_iterable(sample + extra[: len(sample) // 4]))
+    if extra:  # with no piece that holds two digits, a number is copied digit by digit
+        return [*(re.sub("[0-9]+", "", text) for text in texts), *string.digits]
+    return texts
+
+
+def _chunks(pairs: Iterator[Pair]) -> Iterator[list[Pair]]:
+    while chunk := list(islice(pairs, 10_000)):
+        yield chunk
 
 
 def _encode(
-    pairs: Iterator[Pair], subwords: Subwords, max_length: int, folder: Path
-) -> Counter[str]:
+    parts: list[Iterator[Pair]], subwords: Subwords, max_length: int, folder: Path
+) -> list[Counter[str]]:
     """Write each side's tokens, and the lengths of both, leaving out pairs that are too long."""
-    counts = Counter[str]()
+    counts = [Counter[str]() for _ in parts]
+    chunks = (
+        (count, chunk)
+        for count, pairs in zip(counts, parts, strict=True)
+        for chunk in _chunks(pairs)
+    )
     with (
         atomic(folder / "source") as source_file,
         atomic(folder / "target") as target_file,
         atomic(folder / "lengths") as length_file,
     ):
-        while chunk := list(islice(pairs, 10_000)):
+        for count, chunk in chunks:
             sides = [Sentences.of(subwords.encode(side)) for side in zip(*chunk, strict=True)]
             lengths = np.stack([side.lengths for side in sides], axis=1)
             fits = lengths.max(axis=1) <= max_length
@@ -58,7 +110,7 @@ def _encode(
                     side.tokens[fits.repeat(side.lengths)].astype(_id_type(subwords)).tobytes()
                 )
             length_file.write(lengths[fits].astype("<i4").tobytes())
-            counts.update(kept=int(fits.sum()), long=int((~fits).sum()))
+            count.update(kept=int(fits.sum()), long=int((~fits).sum()))
     return counts
 
 
@@ -82,6 +134,7 @@ def prepare(
     subwords: Subwords | None,
     vocab_size: int,
     max_length: int,
+    augment: float,
 ) -> None:
     """Fill `run/prepared`. Without `subwords`, learn them from the training pairs alone."""
     folder = run / FOLDER
@@ -89,24 +142,26 @@ def prepare(
     (folder / "done.json").unlink(missing_ok=True)
     valid_pairs, held, about_valid = _choose_valid(corpus, valid)
     report = [*str(corpus).split("\n"), f"{'valid:':11}{about_valid}"]
+    sample = []
+    if (subwords is None or augment) and not (sample := _sample(corpus, held)):
+        raise InputError(
+            f"{corpus._name} has too few distinct sources to hold any out: add pairs, or give "
+            "--valid"
+        )
+    valid_keys = {source_key(source) for source, _ in valid_pairs}
+    extra, rounds = _variants(sample, len(corpus), valid_keys, augment)
     if subwords is None:
-        sample = _sample(corpus, held)
-        if not sample:
-            raise InputError(
-                f"{corpus._name} has too few distinct sources to hold any out: add pairs, or give "
-                "--valid"
-            )
         note("Learning subwords")
-        subwords = learn_subwords(sample, vocab_size)
-        del sample
+        subwords = learn_subwords(_texts_for_subwords(sample, extra), vocab_size)
         why = "too little text" if len(subwords) < vocab_size else "a large alphabet"
         change = f", not the {vocab_size:,} asked for: {why}" if len(subwords) != vocab_size else ""
         report.append(f"{'subwords:':11}a vocabulary of {len(subwords):,}{change}")
+    del sample
     write_bytes(run / _model_folder.SUBWORDS, subwords.serialised)
 
     with progress_bar("Encoding", len(corpus), " pairs", corpus) as bar:
         rest = (pair for pair in bar if not held or source_key(pair[0]) not in held)
-        counts = _encode(rest, subwords, max_length, folder)
+        counts, added = _encode([rest, iter(extra)], subwords, max_length, folder)
     encoded = zip(*(subwords.encode(side) for side in zip(*valid_pairs, strict=True)), strict=True)
     fitting = [
         pair
@@ -129,7 +184,11 @@ def prepare(
         + "".join(f"; {n:,} {why}" for why, n in left_out.items() if n)
     )
     sizes = {name: (folder / name).stat().st_size for name in ("source", "target", "lengths")}
-    write_json(folder / "done.json", {"sizes": sizes, "report": report, "valid": fitting})
+    done = {"sizes": sizes, "report": report, "valid": fitting}
+    if augment:
+        report.append(f"{'variants:':11}{added['kept'] // rounds:,} more in each epoch")
+        done["variants"] = {"own": counts["kept"], "rounds": rounds}
+    write_json(folder / "done.json", done)
 
 
 def is_prepared(run: Path) -> bool:
@@ -149,6 +208,9 @@ def open_prepared(run: Path) -> Prepared:
         Sentences(np.memmap(folder / name, _id_type(subwords), "r"), lengths[:, side].copy())
         for side, name in enumerate(("source", "target"))
     )
-    return Prepared(
-        subwords, Pairs(source, target), [(s, t) for s, t in done["valid"]], done["report"]
+    pairs = (
+        _Augmented(source, target, **done["variants"])
+        if "variants" in done
+        else Pairs(source, target)
     )
+    return Prepared(subwords, pairs, [(s, t) for s, t in done["valid"]], done["report"])

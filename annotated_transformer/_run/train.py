@@ -156,7 +156,9 @@ def train(
                         if config.learned_positions
                         else recipe.max_length
                     )
-                    prepare.prepare(out, pairs, valid_pairs, subwords, config.vocab_size, limit)
+                    prepare.prepare(
+                        out, pairs, valid_pairs, subwords, config.vocab_size, limit, recipe.augment
+                    )
             except OSError as error:
                 raise TrainingError(f"cannot write to {out}: {error.strerror or error}") from error
         crew.wait()
