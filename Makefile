@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PYTHON313 ?= python3.13
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 LOCK := requirements/dev.txt
@@ -9,7 +10,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book export lint check-install check-notebooks lock
+.PHONY: demo test book export lint check-install check-notebooks check-versions record lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer._demo
@@ -19,11 +20,12 @@ test: $(VENV)/.tools
 
 book: $(VENV)/.tools book/node_modules/.package-lock.json
 	rm -rf _build
-	ANNOTATED_TRANSFORMER_BOOK=1 ANNOTATED_TRANSFORMER_OFFLINE=1 $(BIN)/jupyter-book build . -W --keep-going
+	ANNOTATED_TRANSFORMER_OFFLINE=1 $(BIN)/jupyter-book build . -W --keep-going
 
 export: $(VENV)/.tools
 	$(BIN)/ruff format nbs
 	$(BIN)/nbdev_export
+	$(BIN)/python book/gpu_figures.py
 
 lint: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -31,6 +33,7 @@ lint: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python tools/check_exports.py
+	$(BIN)/python book/recordings.py check
 	cd book && npm run --silent lint
 
 check-install: $(VENV)/.tools
@@ -38,6 +41,12 @@ check-install: $(VENV)/.tools
 
 check-notebooks: $(VENV)/.tools
 	bash tools/check_notebooks.sh $(NOTEBOOKS)
+
+record: $(VENV)/.tools
+	RECORD=1 bash tools/check_notebooks.sh $(or $(NOTEBOOKS),$$($(BIN)/python book/recordings.py list))
+
+check-versions:
+	PYTHON=$(PYTHON) PYTHON313=$(PYTHON313) bash tools/check_versions.sh $(VERSIONS)
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

@@ -39,11 +39,13 @@ parts:
       - file: nbs/21_muon
       - file: nbs/22_r_drop
       - file: nbs/23_scale
+      - file: nbs/23b_launches
       - file: nbs/24_speed
   - caption: All together
     numbered: 1
     chapters:
       - file: nbs/25_translator
+      - file: nbs/25b_papers_run
       - file: nbs/26_heads
   - caption: The claims, tested
     numbered: 1

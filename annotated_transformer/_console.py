@@ -1,15 +1,48 @@
-"""Notes and progress bars. They go to standard error, so that results can be piped."""
+"""Notes and progress bars.
 
+They go to standard error, so that results can be piped. A notebook paints that red, as it does a
+failure, so there they go to standard output, or to the display of the run.
+"""
+
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Protocol, TextIO
 
 from tqdm import tqdm
 
+
+class Screen(Protocol):
+    def note(self, message: str) -> None: ...
+
+    def status(self, message: str) -> None: ...
+
+
 _QUIET = ContextVar("quiet", default=False)
+_SCREEN = ContextVar[Screen | None]("screen", default=None)
+
+
+@contextmanager
+def shown_on(screen: Screen) -> Iterator[None]:
+    """Send notes and bars to `screen`."""
+    token = _SCREEN.set(screen)
+    try:
+        yield
+    finally:
+        _SCREEN.reset(token)
+
+
+class _StatusLine(io.StringIO):
+    def __init__(self, screen: Screen) -> None:
+        super().__init__()
+        self.screen = screen
+
+    def write(self, text: str) -> int:
+        self.screen.status(text.strip())
+        return len(text)
 
 
 @contextmanager
@@ -31,10 +64,16 @@ def in_notebook() -> bool:
     return hasattr(shell, "kernel") and _speaks()
 
 
+def _stream() -> TextIO:
+    return sys.stdout if in_notebook() else sys.stderr
+
+
 def note(message: str) -> None:
     """Print without breaking a progress bar. Under torchrun, only the first process speaks."""
-    if _speaks():
-        tqdm.write(message, file=sys.stderr)
+    if screen := _SCREEN.get():
+        screen.note(message)
+    elif _speaks():
+        tqdm.write(message, file=_stream())
 
 
 def progress_bar(
@@ -52,5 +91,8 @@ def progress_bar(
         "delay": 1,
         "mininterval": 0.5 if watched else 10,
         "disable": not _speaks(),
+        "file": _stream(),
     }
+    if screen := _SCREEN.get():
+        defaults |= {"file": _StatusLine(screen), "bar_format": "{desc}: {n_fmt}/{total_fmt}{unit}"}
     return tqdm(**defaults | options)

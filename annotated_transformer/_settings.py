@@ -28,7 +28,7 @@ class Recipe:
     average_gap: float = 0.015  # ten minutes in twelve hours, as near as matters
     beam_size: int = 4
     length_penalty: float = 0.6
-    micro_tokens: int = 6250
+    micro_tokens: int | None = None  # None: what the device holds
     precision: str = "auto"
     valid_every: int | None = None
     save_seconds: float = 60.0
@@ -57,7 +57,7 @@ _BEST = _SMALL | {
 }  # fmt: skip
 _BIG = {
     "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
-    "average_gap": 0.002, "micro_tokens": 3125,
+    "average_gap": 0.002,
 }  # fmt: skip
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),

@@ -1,5 +1,6 @@
 """Text in, text out, and the score of that text."""
 
+import copy
 import os
 import re
 from collections.abc import Iterable
@@ -11,12 +12,12 @@ from annotated_transformer import _device, _model_folder, _settings
 from annotated_transformer._files import new_folder
 from annotated_transformer.data import _languages
 from annotated_transformer.data._corpus import Options, clean
-from annotated_transformer.data._read import Data, as_corpus
+from annotated_transformer.data._read import Data, as_corpus, make_options
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.decoding.beam import search_all
 from annotated_transformer.decoding.scores import Scores, score
 from annotated_transformer.errors import InputError
-from annotated_transformer.model.kernels import fused, products
+from annotated_transformer.model.kernels import training_kernel
 from annotated_transformer.model.transformer import Transformer
 
 MAX_TOKENS = 1024  # in a sentence to translate
@@ -25,7 +26,7 @@ _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029\0]")
 
 
 class Translator:
-    """A trained model with its vocabulary. Get one from `train` or `Translator.load`."""
+    """A trained model with its vocabulary. Get one from `train`, `load` or `from_model`."""
 
     def __init__(self, stored: _model_folder.Stored) -> None:
         self._stored = stored
@@ -52,6 +53,39 @@ class Translator:
         stored = _model_folder.load(_model_folder.locate(model))
         stored.model.to(chosen, dtype)
         return cls(stored)
+
+    @classmethod
+    def from_model(
+        cls,
+        model: Transformer,
+        subwords: Subwords,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+    ) -> "Translator":
+        """Wrap a copy of a model that you trained with a loop of your own.
+
+        It searches as the paper does, with a beam of 4 and a length penalty of 0.6.
+
+        Args:
+            model: The network. The copy stays on its device.
+            subwords: The vocabulary that it was trained with.
+            source_lang: The language it reads, such as `"en"`.
+            target_lang: The language it writes.
+        """
+        if type(model) is not Transformer or not isinstance(subwords, Subwords):
+            raise InputError(
+                "from_model takes a Transformer and its Subwords, not a "
+                f"{type(model).__name__} and a {type(subwords).__name__}"
+            )
+        if len(subwords) != model.config.vocab_size:
+            raise InputError(
+                f"the vocabulary has {len(subwords):,} pieces, but the model has "
+                f"{model.config.vocab_size:,}: give the one that it was trained with"
+            )
+        langs = make_options(source_lang, target_lang, None, None, None, None)
+        copied = copy.deepcopy(model).eval()
+        return cls(_model_folder.Stored(copied, subwords, langs.source_lang, langs.target_lang))
 
     @property
     def model(self) -> Transformer:
@@ -129,8 +163,8 @@ class Translator:
         chosen = _settings.parse({key: value for key, value in given.items() if value is not None})
         width = chosen.get("beam_size", self._stored.beam_size)
         penalty = chosen.get("length_penalty", self._stored.length_penalty)
-        on_cpu = self.model.embedding.weight.device.type == "cpu"
-        tokens, kernel = (8192, products) if on_cpu else (32_768, fused)
+        device = self.model.embedding.weight.device
+        tokens, kernel = 32_768 if device.type == "cuda" else 8192, training_kernel(device)
         written = [ids for ids in sources if len(ids) > 1]  # more than EOS
         found = iter(search_all(self.model.eval(), written, width, penalty, tokens, kernel))
         return [next(found) if len(ids) > 1 else [] for ids in sources]

@@ -58,24 +58,29 @@ def write_result(name: str, figures: Mapping[str, Any], folder: Path = ROOT / "r
         f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
         for key, value in (about | dict(figures)).items()
     ]
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     print(f"wrote {folder.name}/{name}.json", file=sys.stderr)
 
 
+def _wait_for_gpu() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
 def interleave(
-    contestants: Mapping[str, Callable[[], object]], rounds: int
+    contestants: Mapping[str, Callable[[], object]], rounds: int, warm_up: bool = True
 ) -> dict[str, list[float]]:
-    """Seconds for each call, taking turns so that a slow spell hits all alike. Round 0 warms up."""
+    """Seconds for each call, taking turns so that a slow spell hits all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(rounds + 1):
+    for _ in range(rounds + warm_up):
         for name, call in contestants.items():
+            _wait_for_gpu()
             began = time.perf_counter()
             call()
-            if torch.cuda.is_available():
-                torch.cuda.synchronize()
+            _wait_for_gpu()
             seconds[name].append(time.perf_counter() - began)
-    return {name: times[1:] for name, times in seconds.items()}
+    return {name: times[warm_up:] for name, times in seconds.items()}
 
 
 def spread(values: list[float]) -> dict[str, float]:

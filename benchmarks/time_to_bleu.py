@@ -20,7 +20,7 @@ import annotated_transformer as at
 from annotated_transformer._device import tune_cpu
 from annotated_transformer._files import read_json, write_json
 from annotated_transformer._model_folder import Stored
-from annotated_transformer._run.session import make_learner
+from annotated_transformer._run.learner import make_learner
 from annotated_transformer._run.validation import Validator
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer

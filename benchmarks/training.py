@@ -10,7 +10,7 @@ import torch
 import annotated_transformer as at
 from annotated_transformer import _settings
 from annotated_transformer._device import tune_cpu
-from annotated_transformer._run.session import make_learner
+from annotated_transformer._run.learner import make_learner
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.model.encoder import ModelConfig
@@ -46,7 +46,6 @@ def compare(
     config: ModelConfig,
     updates: list[Update],
     dtype: torch.dtype,
-    device: torch.device,
     rounds: int,
 ) -> dict[str, Any]:
     def steps(learner: Learner, count: int | None = None) -> Callable[[], object]:
@@ -55,7 +54,7 @@ def compare(
     peers = {}
     for precision in dict.fromkeys([dtype, torch.float32]):
         for kernel in ("math", "fused"):
-            peer = Baseline(config, kernel == "math").to(device)
+            peer = Baseline(config, kernel == "math")
             peers[f"{precision}, {kernel} kernel"] = Learner(
                 peer, [paper_adam(peer.parameters(), True)], precision
             )
@@ -64,12 +63,12 @@ def compare(
 
     ours = {
         f"ours, {name}": steps(
-            make_learner(Transformer(config).to(device), replace(RECIPE, optimizer=name), dtype)
+            make_learner(Transformer(config), replace(RECIPE, optimizer=name), dtype)
         )
         for name in ("adam", "muon")
     }
-    side = min(16 * config.d_model, 2048) if device.type == "cpu" else 8192
-    square = torch.randn(side, side, device=device, dtype=dtype)
+    side = min(16 * config.d_model, 2048)
+    square = torch.randn(side, side, dtype=dtype)
     seconds = interleave(
         ours
         | {
@@ -100,7 +99,7 @@ def main() -> None:
         for dtype in dict.fromkeys([choose_precision(cpu), torch.float32]):
             stream = make_updates(pairs, RECIPE.batch_tokens, RECIPE.batch_tokens, seed=1)
             updates = list(islice(stream, 2 if dtype == torch.float32 else 5))
-            figures[f"{name}, {dtype}"] = compare(config, updates, dtype, cpu, rounds=5)
+            figures[f"{name}, {dtype}"] = compare(config, updates, dtype, rounds=5)
     write_result("training-speed", figures)
 
 

@@ -1,4 +1,4 @@
-"""The site's Sphinx extension: it hides nbdev's directives, adds buttons, and serves assets."""
+"""The site's Sphinx extension: it prepares the pages, adds buttons, and serves assets."""
 
 import json
 import re
@@ -6,11 +6,29 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import gpu_figures
+import recordings
 from notebook_copies import colab_link, write_copies
 from playground_files import markup, write_playground
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
 HERE = Path(__file__).parent
+
+
+def add_recorded(app: Sphinx, page: str, source: list[str]) -> None:
+    """Fill in what was measured elsewhere: a heavy chapter's outputs, and a GPU's figures."""
+    if not str(app.env.doc2path(page)).endswith(".ipynb"):
+        source[0] = gpu_figures.filled(source[0])
+        return
+    notebook = json.loads(source[0])
+    gpu_figures.fill_notebook(notebook)
+    if recordings.is_recorded(notebook):
+        try:
+            recordings.fill_in(Path(page).name, notebook)
+        except LookupError as error:
+            logging.getLogger(__name__).warning(str(error), location=page)
+    source[0] = json.dumps(notebook)
 
 
 def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
@@ -70,6 +88,7 @@ def copy_assets(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("source-read", add_recorded)
     app.connect("source-read", hide_directives)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("html-page-context", add_buttons)

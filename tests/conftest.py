@@ -67,12 +67,5 @@ def pytest_ignore_collect(collection_path, config):
     return None
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if config.option.markexpr == "gpu" and torch.cuda.is_available():
-        from benchmarks.common import write_result
-
-        kinds = ("passed", "failed", "error", "skipped")
-        outcomes = {
-            kind: [r.nodeid for r in terminalreporter.stats.get(kind, [])] for kind in kinds
-        }
-        write_result("gpu-tests", {"command": "pytest -m gpu", **outcomes})
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cuda", help="cpu rehearses the tests of `-m gpu`")

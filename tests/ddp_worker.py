@@ -1,10 +1,14 @@
 """Run by torchrun: each process saves the gradients that it ends up with."""
 
 import sys
+import time
+from datetime import timedelta
+from pathlib import Path
 
 import torch
 
 from annotated_transformer._run import team
+from annotated_transformer.training.launches import CastOnce, use_joined_projections
 from annotated_transformer.training.scale import Learner, Objective, make_updates
 from tests.helpers import gradients, random_pairs, tiny_model
 
@@ -12,7 +16,11 @@ from tests.helpers import gradients, random_pairs, tiny_model
 def results(rank, processes):
     torch.manual_seed(0)
     model = tiny_model().double()
-    learner = Learner(Objective(model, 0.1), [], torch.float32)
+    objective = Objective(model, 0.1)
+    if processes > 1:  # as on GPUs
+        use_joined_projections(model)
+        objective = CastOnce(objective)
+    learner = Learner(objective, [], torch.float32)
     # The second update has one pair, which leaves one process with nothing.
     updates = [
         next(make_updates(random_pairs(n), 9999, 40, 0, 0, rank, processes)) for n in (23, 1)
@@ -20,6 +28,21 @@ def results(rank, processes):
     return [(learner(update, 0), gradients(model)) for update in updates]
 
 
-if __name__ == "__main__":
+def hang(folder):
+    """The second process is as late for the data as it then is for a step."""
+    torch.distributed.init_process_group("gloo")
+    torch.distributed.barrier()
+    team._WAIT = timedelta(seconds=3)
+    with team.join(torch.device("cpu")) as crew:
+        time.sleep(5 * crew.rank)
+        crew.wait_for_data()
+        (folder / "waited").touch()
+        time.sleep(100 * crew.rank)
+        crew.wait()
+
+
+if __name__ == "__main__" and sys.argv[2:] == ["hang"]:
+    hang(Path(sys.argv[1]))
+elif __name__ == "__main__":
     with team.join(torch.device("cpu")) as crew:
         torch.save(results(crew.rank, crew.size), f"{sys.argv[1]}/{crew.rank}.pt")

@@ -10,7 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.scale import Objective
-from benchmarks import gpu, table3, time_to_bleu
+from benchmarks import operators, table3, time_to_bleu
 from benchmarks.baseline import Baseline
 from benchmarks.record import moses_bleu
 from benchmarks.training import model_flops
@@ -39,11 +39,12 @@ def test_moses_bleu_ignores_case_and_the_shape_of_quotation_marks():
     ) == pytest.approx(100)
 
 
-def test_the_gpu_benchmarks_code_runs_on_a_cpu():
-    sizes = {"layers": 1, "d_model": 16, "d_ff": 16, "vocab_size": 50, "batch_tokens": 64}
-    figures = gpu.measure("gpu", 6, torch.device("cpu"), 2, **sizes)
-    assert figures["passes_per_second_by_kernel"].keys() == {"literal", "fused", "products"}
-    assert figures["beside_nn_transformer"]["speed_up"].keys() == {"ours, adam", "ours, muon"}
+@pytest.mark.parametrize(("preset", "most"), [("gpu", 700), ("base", 2000)])
+def test_an_update_on_a_large_card_has_few_operators(preset, most):
+    found = operators.count(preset)
+    assert found["passes"] == 1
+    assert found["commonest"]["mm"] > 50  # the backward pass was counted too
+    assert found["operators"] <= most
 
 
 def test_the_race_counts_updates_only_for_a_goal_that_was_reached():

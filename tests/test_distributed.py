@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 import torch
 from torch.testing import assert_close
 
-from annotated_transformer._run import checkpoints
+from annotated_transformer._run import checkpoints, team
 from tests import ddp_worker
 from tests.helpers import ROOT, TINY, same_weights, set_flags, wait_for, write_tsv
 
@@ -35,7 +36,7 @@ def finish(process):
 
 
 def test_two_processes_give_the_gradients_of_one(tmp_path):
-    finish(torchrun("tests.ddp_worker", tmp_path))
+    assert "Warning" not in finish(torchrun("tests.ddp_worker", tmp_path))
     for rank in (0, 1):
         assert_close(torch.load(tmp_path / f"{rank}.pt"), ddp_worker.results(0, 1))
 
@@ -70,3 +71,26 @@ def test_two_processes_resume_after_one_is_killed(tmp_path):
     assert checkpoints.step_of(checkpoints.saved(tmp_path / "broken")[-1]) < 80
     assert "Resuming from step" in finish(start("broken"))
     assert same_weights(tmp_path / "broken", tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize(
+    ("message", "lost"),
+    [
+        ("[gloo/transport/tcp/pair.cc:534] Connection closed by peer", True),
+        ("[gloo/transport/tcp/unbound_buffer.cc:78] Timed out waiting 1200000ms", True),
+        ("NCCL error in: ProcessGroupNCCL.cpp:3690, remote process exited\nncclRemoteError", True),
+        ("NCCL communicator was aborted on rank 0.", True),
+        ("NCCL error in: NCCLUtils.cpp:77, invalid usage\nDuplicate GPU detected", False),
+        ("CUDA error: an illegal memory access was encountered", False),
+    ],
+)
+def test_a_lost_process_is_told_from_other_faults(message, lost):
+    assert bool(team.Team(0, 2).loss_of_member(RuntimeError(message))) == lost
+    assert team.Team().loss_of_member(RuntimeError(message)) is None
+
+
+def test_the_long_wait_is_for_the_data_alone(tmp_path):
+    launcher = torchrun("tests.ddp_worker", tmp_path, "hang")
+    notes = launcher.communicate(timeout=200)[1]
+    assert (tmp_path / "waited").exists(), notes
+    assert "TrainingError: another process of the run has ended, or has hung" in notes

@@ -10,50 +10,67 @@ import torch
 from torch.testing import assert_close
 
 import annotated_transformer as at
-from annotated_transformer._run.session import make_learner
-from annotated_transformer._settings import Recipe
+from annotated_transformer._book.operators import counting
+from annotated_transformer._run.learner import choose_micro_tokens, make_learner
+from annotated_transformer._settings import Recipe, resolve
+from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.masks import literal
+from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.training.precision import choose_precision
 from annotated_transformer.training.scale import Learner, make_updates, prefetch
 from tests.helpers import ROOT, gradients, random_ids, random_pairs, set_flags, tiny_model
 
-pytestmark = [
-    pytest.mark.gpu,
-    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"),
-]
+pytestmark = pytest.mark.gpu
 SETTINGS = {"layers": 2, "d_model": 64, "batch_tokens": 1024, "warmup": 20, "lr": 0.008}
 
 
+@pytest.fixture(autouse=True)
+def device(request):
+    name = request.config.getoption("--device")
+    if name == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    return name
+
+
+@pytest.fixture
+def cuda(device):
+    if device != "cuda":
+        pytest.skip("cannot be rehearsed on a CPU")
+
+
 @pytest.fixture(params=["float32", "float16", "bfloat16"])
-def precision(request):
+def precision(request, device):
+    if request.param != "float32" and device == "cpu":
+        pytest.skip("is rehearsed in float32 alone")
     if request.param == "bfloat16" and torch.cuda.get_device_capability() < (8, 0):
         pytest.skip("this card has no bfloat16")
     return request.param
 
 
 @pytest.mark.parametrize("kernel", [literal, fused, products])
-def test_every_kernel_equals_the_cpu_even_on_an_empty_row(kernel, precision):
+def test_every_kernel_equals_the_cpu_even_on_an_empty_row(kernel, precision, device):
     model, source, target = tiny_model(), random_ids([7, 3, 0]), random_ids([5, 19, 0])
     wanted = model(source, target)
-    with torch.autocast("cuda", getattr(torch, precision), enabled=precision != "float32"):
-        found = model.cuda()(source.cuda(), target.cuda(), kernel)
+    with torch.autocast(device, getattr(torch, precision), enabled=precision != "float32"):
+        found = model.to(device)(source.to(device), target.to(device), kernel)
     found.float().square().mean().backward()
     assert_close(found.float().cpu(), wanted, rtol=0, atol=1e-3 if precision == "float32" else 0.15)
     assert gradients(model).isfinite().all()
 
 
-def test_a_step_has_the_cpus_gradient(precision):
+def test_a_step_has_the_cpus_gradient(precision, device):
     model, update = tiny_model(), next(make_updates(random_pairs(40), 9999, 100, 0))
-    moved = copy.deepcopy(model).cuda()
+    moved = copy.deepcopy(model).to(device)
     make_learner(model, Recipe(), torch.float32)(update, 0)
-    learner = make_learner(moved, Recipe(), getattr(torch, precision))
+    learner = make_learner(moved, Recipe(), getattr(torch, precision), "cuda")
     for _ in range(8):  # the loss scale may have to come down first
         learner(update, 0)
     assert (gradients(moved).cpu() - gradients(model)).norm() < 0.1 * gradients(model).norm()
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "muon"])
-def test_a_step_does_not_wait_for_the_device(precision, optimizer):
+def test_a_step_does_not_wait_for_the_device(cuda, precision, optimizer):
     if (precision, optimizer) == ("float16", "muon"):
         pytest.skip("the loss scaler must ask whether to step, once an update")
     learner = make_learner(
@@ -73,7 +90,32 @@ def test_a_step_does_not_wait_for_the_device(precision, optimizer):
     assert loss.isfinite()
 
 
-def test_a_stopped_run_resumes_learns_and_translates_on_the_cpu(tmp_path, monkeypatch, precision):
+def test_the_fused_kernel_is_not_cudnns(precision, device):
+    model, ids = tiny_model(d_model=128).to(device), random_ids([7, 3]).to(device)
+    mixed = torch.autocast(device, getattr(torch, precision), enabled=precision != "float32")
+    with counting() as counts, mixed:
+        model(ids, ids, fused)
+    (name,) = (name for name in counts if "scaled_dot_product" in name)
+    assert "cudnn" not in name
+
+
+def test_a_pass_of_the_chosen_size_fits_in_memory(cuda):
+    config, recipe = resolve("base", {"batch_tokens": 1_000_000})
+    model, dtype = Transformer(config).cuda(), choose_precision(torch.device("cuda"))
+    tokens = choose_micro_tokens(model, recipe, dtype)
+    side = Sentences.of([[4] * 40] * (tokens // 40))
+    update = next(make_updates(Pairs(side, side), tokens, tokens, 0))
+    learner = make_learner(model, recipe, dtype)
+    torch.cuda.reset_peak_memory_stats()
+    assert all(learner(update, 1e-4).isfinite() for _ in range(2))
+    assert (
+        torch.cuda.max_memory_allocated() > 0.25 * torch.cuda.mem_get_info()[1]
+    )  # nor is it timid
+
+
+def test_a_stopped_run_resumes_learns_and_translates_on_the_cpu(
+    tmp_path, monkeypatch, precision, device
+):
     learn, calls = Learner.__call__, []
 
     def interrupted(*arguments):
@@ -83,7 +125,7 @@ def test_a_stopped_run_resumes_learns_and_translates_on_the_cpu(tmp_path, monkey
         return learn(*arguments)
 
     monkeypatch.setattr(Learner, "__call__", interrupted)
-    run = {"steps": 600, "device": "cuda", "settings": SETTINGS | {"precision": precision}}
+    run = {"steps": 600, "device": device, "settings": SETTINGS | {"precision": precision}}
     with pytest.raises(KeyboardInterrupt):
         at.train("lab", tmp_path, **run)
     bleu = at.evaluate(at.train("lab", tmp_path, **run), "lab:test").bleu
@@ -95,7 +137,7 @@ def test_a_stopped_run_resumes_learns_and_translates_on_the_cpu(tmp_path, monkey
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
-def test_two_gpus(tmp_path):
+def test_two_gpus(cuda, tmp_path):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "-m"]
     arguments = ["train", "lab", "--out", tmp_path, "--steps", "600", *set_flags(SETTINGS)]
     subprocess.run([*launcher, "annotated_transformer", *arguments], cwd=ROOT, check=True)

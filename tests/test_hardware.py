@@ -1,15 +1,26 @@
 """All that can be shown about GPUs without one."""
 
 import copy
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from torch._subclasses.fake_tensor import DataDependentOutputException, FakeTensorMode
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.testing import assert_close
 
-from annotated_transformer._run.session import make_learner
-from annotated_transformer._settings import Recipe
+from annotated_transformer._run.learner import (
+    bytes_per_token,
+    choose_micro_tokens,
+    make_learner,
+    tokens_that_fit,
+)
+from annotated_transformer._settings import Recipe, resolve
+from annotated_transformer.data.batches import Pairs, Sentences
+from annotated_transformer.model import kernels
 from annotated_transformer.model.kernels import fused
+from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training import scale
 from annotated_transformer.training.learning import Batch, paper_adam
 from annotated_transformer.training.precision import choose_precision
@@ -107,3 +118,74 @@ def test_prefetching_keeps_the_order():
     plain, ahead = make_updates(pairs, 60, 30, 0), prefetch(make_updates(pairs, 60, 30, 0), False)
     for _ in range(9):
         assert_close(next(plain), next(ahead))
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_cudnn_is_left_out_for_the_call_alone(monkeypatch, was_on):
+    seen, cuda = [], torch.backends.cuda
+
+    def failing(*arguments):
+        seen.append(cuda.cudnn_sdp_enabled())
+        raise MemoryError
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", failing)
+    backends = [SDPBackend.MATH] + [SDPBackend.CUDNN_ATTENTION] * was_on
+    with sdpa_kernel(backends):
+        with pytest.raises(MemoryError):
+            fused(torch.ones(1, 1, 1, 3, dtype=torch.bool))(*torch.randn(3, 1, 1, 3, 4))
+        assert (seen, cuda.cudnn_sdp_enabled(), cuda.flash_sdp_enabled()) == (
+            [False],
+            was_on,
+            False,
+        )
+
+
+def test_mps_gets_plain_products(monkeypatch):
+    monkeypatch.setattr(kernels, "products", lambda mask: "plain")
+    assert fused(SimpleNamespace(device=torch.device("mps"))) == "plain"
+    assert kernels.training_kernel(torch.device("mps")) is kernels.products
+    assert kernels.training_kernel(torch.device("cuda")) is fused
+
+
+@pytest.mark.parametrize(("processes", "passes"), [(1, 4), (4, 1), (8, 1)])
+def test_the_papers_updates_leave_no_remainder(processes, passes):
+    lengths = np.random.default_rng(0).integers(3, 120, 20_000)
+    side = Sentences(np.full(lengths.sum(), 4), lengths)
+    pairs = Pairs(side, side)
+    for rows in pairs.epoch(25_000, 0, 0):
+        shares = [scale.share_out(pairs, rows, 6250, rank, processes) for rank in range(processes)]
+        sizes = [len(batch.source) for batches in shares for batch in batches]
+        assert max(map(len, shares)) <= passes
+        assert (sum(sizes), max(sizes) - min(sizes) <= 1) == (len(rows), True)
+        assert all(b.source.numel() <= 1.05 * 6250 for batches in shares for b in batches)
+
+
+def test_a_pass_is_as_large_as_the_card_allows():
+    config, recipe = resolve("base", {})
+    model = Transformer(config)
+    small, t4, h100 = (tokens_that_fit(model, recipe, torch.bfloat16, n * 1e9) for n in (2, 15, 79))
+    assert 512 == small < 10_000 < t4 < 25_000 < h100
+    assert choose_micro_tokens(model, Recipe(micro_tokens=99), torch.float32) == 99
+
+
+def test_the_memory_of_a_token_is_what_its_layers_keep():
+    narrow, wide = (bytes_per_token(tiny_model(d_ff=n), Recipe(), torch.float32) for n in (32, 132))
+    assert wide - narrow == 4 * 100 * 4  # four layers keep their ReLU's output, in four bytes
+
+
+@pytest.mark.parametrize("changes", [{}, {"d_k": 6, "d_v": 10}, {"pre_norm": True}])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+def test_the_step_made_for_cuda_has_the_plain_gradient_and_the_same_weights(changes, dtype):
+    plain, update = tiny_model(**changes), one_update(random_pairs(12), 60)
+    fast = copy.deepcopy(plain)
+    losses = []
+    for learner in (
+        Learner(Objective(plain, 0.1), [paper_adam(plain.parameters())], dtype),
+        make_learner(fast, Recipe(), dtype, "cuda"),
+    ):
+        learner.scaler = torch.amp.GradScaler("cpu", 256, enabled=dtype == torch.float16)
+        losses.append(learner(update, 0))
+    error = 1e-5 if dtype == torch.float32 else 0.03
+    assert_close(*losses, rtol=error, atol=0)
+    assert (gradients(fast) - gradients(plain)).norm() < error * gradients(plain).norm()
+    assert_close(fast.state_dict(), plain.state_dict(), rtol=0, atol=0)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import filelock
 import pytest
@@ -263,3 +264,22 @@ def test_a_run_resumes_after_its_preset_is_retuned(tmp_path, monkeypatch):
     monkeypatch.setitem(_settings.PRESETS, "quick", retuned)
     train(tmp_path, 3)
     assert [row["lr"] for row in read_metrics(tmp_path) if "lr" in row][-1] < 0.003
+
+
+def test_an_old_checkpoint_is_emptied_before_it_goes_unless_a_backup_shares_it(
+    tmp_path, monkeypatch
+):
+    trash, unlink, run = [], Path.unlink, tmp_path / "run"
+
+    def as_on_drive(path, **options):
+        if path.suffix == ".safetensors":
+            trash.append(path.stat().st_size)
+        unlink(path, **options)
+
+    settings = TINY | {"save_seconds": 0}
+    at.train(PAIRS, run, steps=2, settings=settings)
+    (tmp_path / "backup").hardlink_to(checkpoints.saved(run)[0])
+    size = (tmp_path / "backup").stat().st_size
+    monkeypatch.setattr(Path, "unlink", as_on_drive)
+    at.train(PAIRS, run, steps=5, settings=settings)
+    assert trash == [size, 0, 0]

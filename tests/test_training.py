@@ -86,23 +86,6 @@ def test_metrics_go_to_json_lines_and_tensorboard(tmp_path):
     assert {event.step: event.value for event in events} == pytest.approx(valid)
 
 
-def test_in_a_notebook_one_picture_is_redrawn(tmp_path, monkeypatch):
-    from IPython import display
-
-    shown = []
-
-    class Handle:
-        update = staticmethod(lambda image: shown.append(("update", image.data)))
-
-    monkeypatch.setattr(metrics, "in_notebook", lambda: True)
-    monkeypatch.setattr(
-        display, "display", lambda image, **_: shown.append(("new", image.data)) or Handle
-    )
-    at.train(PAIRS, tmp_path, steps=4, settings=TINY | {"valid_every": 2})
-    assert [kind for kind, _ in shown] == ["new", "update", "update"]
-    assert len({data for _, data in shown}) == 3
-
-
 def test_fine_tuning_keeps_what_was_known_and_learns_the_new(lab_run, tmp_path):
     before = (lab_run / "weights.safetensors").read_bytes()
     renamed = [(a, b.replace("Hund", "Fuchs")) for a, b in at.read_corpus("lab")[:2000]]
@@ -178,3 +161,22 @@ def test_muon_agrees_with_pytorchs():
             optimiser.step()
     for a, b, first in zip(ours, theirs, start, strict=True):
         assert (a - b).norm() < 0.05 * (b - first).norm()
+
+
+def test_a_model_from_ones_own_loop_becomes_a_folder(lab_run, tmp_path):
+    trained = at.Translator.load(lab_run)
+    model, subwords = trained.model.train(), trained.subwords
+    at.Translator.from_model(model, subwords, source_lang="en", target_lang="de").save(
+        tmp_path / "a"
+    )
+    assert model.training
+    assert same_weights(tmp_path / "a", lab_run)
+    opened = at.Translator.load(tmp_path / "a")
+    assert (opened.target_lang, opened.translate(["The dog sleeps."])) == (
+        "de",
+        ["Der Hund schläft."],
+    )
+    with pytest.raises(at.InputError, match="but the model has 20"):
+        at.Translator.from_model(tiny_model(), subwords)
+    with pytest.raises(at.InputError, match="not a Subwords and a Transformer"):
+        at.Translator.from_model(subwords, model)

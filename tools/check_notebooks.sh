@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Run published copies of the last commit's chapters as Colab would: each alone in an empty
 # folder, with only torch, matplotlib and a kernel there at first. Name some, or none for all.
+# With RECORD=1, their outputs are stored for the book.
 set -euo pipefail
+checkout=$PWD tools=$(command -v python)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -23,7 +25,8 @@ for chapter in "$@"; do
   name=$(basename "$chapter" .ipynb)
   mkdir "$name"
   cp "copies/$name.ipynb" "$name"
-  (cd "$name" && jupyter execute "$name.ipynb" 2>log) || { cat "$name/log"; exit 1; }
+  (cd "$name" && jupyter execute --inplace "$name.ipynb" 2>log) || { cat "$name/log"; exit 1; }
+  if [ -n "${RECORD:-}" ]; then "$tools" "$checkout/book/recordings.py" store "$name/$name.ipynb"; fi
   pip freeze >now.txt
   test -z "$(grep -vxFf now.txt bare.txt)" # nothing that was there has been replaced
   grep -vxFf bare.txt now.txt | cut -d' ' -f1 | xargs pip uninstall --quiet --yes

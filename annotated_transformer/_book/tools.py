@@ -1,7 +1,6 @@
 """Timing, recorded results, and a small trained model for the chapters that need one."""
 
 import json
-import os
 import statistics
 import tempfile
 import textwrap
@@ -42,10 +41,6 @@ def provenance(result: Mapping[str, Any]) -> str:
     )
     command = " \\\n    ".join(lines)
     return f"Recorded at commit {result['commit']} on {device}:\n  {command}"
-
-
-def building_the_book() -> bool:
-    return os.environ.get("ANNOTATED_TRANSFORMER_BOOK") == "1"
 
 
 def _train_on_lab(

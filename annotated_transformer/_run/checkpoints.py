@@ -1,7 +1,9 @@
 """Checkpoints: all that a run needs to go on, in one safetensors file. The last two are kept."""
 
 import json
+import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -79,7 +81,15 @@ def save(run: Path, state: State) -> None:
     earlier = [other for other in saved(run) if other < path]
     for other in saved(run):  # a later one is one that could not be read
         if other != path and other not in earlier[-1:]:
-            other.unlink()
+            _discard(other)
+
+
+def _discard(path: Path) -> None:
+    """Google Drive moves a deleted file to its Trash, where it still takes up room: empty it."""
+    if not path.is_symlink() and path.stat().st_nlink == 1:  # else somebody's backup shares it
+        with suppress(PermissionError):
+            os.truncate(path, 0)
+    path.unlink()
 
 
 def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

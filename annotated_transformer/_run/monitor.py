@@ -1,4 +1,4 @@
-"""The training loop's monitor: the clock, the progress bar, and when to save or stop."""
+"""The training loop's monitor: the clock, the display, and when to save or stop."""
 
 import math
 import time
@@ -11,6 +11,7 @@ from annotated_transformer._console import note, progress_bar
 from annotated_transformer._run.metrics import Metrics
 from annotated_transformer._run.team import Team
 from annotated_transformer.training.loop import Plan, Progress, Update
+from annotated_transformer.views._board import Board, validation_line
 
 _LOG_EVERY = 20  # steps. Reading the loss makes the CPU wait for a GPU, so it is done this seldom.
 
@@ -26,10 +27,12 @@ class RunMonitor:
         signals: list[int],
         save: Callable[[], None],
         save_seconds: float,
+        board: Board | None = None,
     ) -> None:
         self.plan, self.progress, self.steps_per_epoch = plan, progress, steps_per_epoch
         self.team, self.metrics, self.signals = team, metrics, signals
         self.save, self.save_seconds = save, save_seconds
+        self.board = board
         self.stopped_by = 0  # the number of a signal that any process got
         self._logged = time.monotonic()
         self._began = self._logged - progress.seconds
@@ -43,13 +46,18 @@ class RunMonitor:
             smoothing=0,
             delay=0,
             bar_format="{desc} {percentage:3.0f}%|{bar:12}| {remaining} left{postfix}",
+            **({"disable": True} if board else {}),
         )
+        if board and metrics:
+            board.begin(progress.step, plan.share(progress.step, progress.seconds), metrics.earlier)
 
     def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
         self._recent.append((loss, update.tokens, rate))
         now = time.monotonic()
         seconds, stopped_by = self.team.largest(now - self._began, max(self.signals, default=0))
         self.stopped_by = int(stopped_by)
+        if self.board:
+            self.board.advance(self.progress.step, self.plan.share(self.progress.step, seconds))
         if (
             self.progress.step % _LOG_EVERY == 0
             or self.progress.step == 1
@@ -64,11 +72,10 @@ class RunMonitor:
             raise FloatingPointError("the validation loss is not finite")
         if self.metrics:
             row = self._place() | scores
-            self.metrics.add(row)
-            note(
-                f"step {row['step']:,}, epoch {row['epoch']:.1f}, {row['seconds']:.0f} s: "
-                f"validation loss {row['valid_loss']:.3f}, greedy BLEU {row['valid_bleu']:.1f}"
-            )
+            self._add(row)
+            if not self.board:
+                place = f"step {row['step']:,}, epoch {row['epoch']:.1f}, {row['seconds']:.0f} s"
+                note(f"{place}: {validation_line(row)}")
 
     def may_continue(self) -> bool:
         if time.monotonic() >= self._save_at and self.progress.step and not self.stopped_by:
@@ -106,15 +113,22 @@ class RunMonitor:
             "lr": rates[-1],
             "tokens_per_second": round(speed),
         }
-        if self.metrics:
-            self.metrics.add(row)
+        self._add(row)
         self._bar.set_postfix_str(
             f"step {row['step']:,}, loss {loss:.2f}, {speed:,.0f} tokens/s",
             refresh=row["step"] == 1,
         )
         self._bar.update(self.plan.share(self.progress.step, row["seconds"]) - self._bar.n)
 
+    def _add(self, row: dict[str, float]) -> None:
+        if self.metrics:
+            self.metrics.add(row)
+        if self.board:
+            self.board.add(row)
+
     def close(self) -> None:
         self._bar.close()
+        if self.board:
+            self.board.end(self.progress.seconds)
         if self.metrics:
             self.metrics.close()

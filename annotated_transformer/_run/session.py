@@ -14,6 +14,7 @@ from annotated_transformer import _model_folder
 from annotated_transformer._console import note
 from annotated_transformer._device import describe
 from annotated_transformer._run import checkpoints
+from annotated_transformer._run.learner import choose_micro_tokens, make_learner
 from annotated_transformer._run.metrics import Metrics
 from annotated_transformer._run.monitor import RunMonitor
 from annotated_transformer._run.prepare import Prepared
@@ -21,27 +22,10 @@ from annotated_transformer._run.team import Team, deferred_signals
 from annotated_transformer._run.validation import Validator
 from annotated_transformer._settings import Recipe
 from annotated_transformer.errors import InputError, TrainingError
-from annotated_transformer.model.dropout import use_thrifty_dropout
-from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.training.learning import paper_adam, paper_rate
+from annotated_transformer.training.learning import paper_rate
 from annotated_transformer.training.loop import Plan, fit
-from annotated_transformer.training.muon import muon_and_adam
-from annotated_transformer.training.precision import use_narrow_stream
-from annotated_transformer.training.scale import Learner, Objective, make_updates, prefetch
-
-
-def make_learner(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> Learner:
-    """Fit `model` with the speed-ups, and give it its loss and its optimisers."""
-    use_thrifty_dropout(model)
-    on_cpu = model.embedding.weight.device.type == "cpu"
-    if on_cpu:  # CUDA's autocast widens the output of every LayerNorm again
-        use_narrow_stream(model)
-    fused = model.embedding.weight.device.type in ("cpu", "cuda") or None
-    optimisers: list[torch.optim.Optimizer] = [paper_adam(model.parameters(), fused)]
-    if recipe.optimizer == "muon":  # float16 is too narrow for its iteration
-        inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
-        optimisers = muon_and_adam(model, recipe.weight_decay, inner, fused)
-    return Learner(Objective(model, recipe.label_smoothing, recipe.r_drop), optimisers, dtype)
+from annotated_transformer.training.scale import Learner, make_updates, prefetch
+from annotated_transformer.views._board import Board, interruption
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -71,12 +55,15 @@ class Session:
     dtype: torch.dtype
     team: Team
     tensorboard: bool
+    board: Board | None = None
+    sample: str | None = None
 
     def __post_init__(self) -> None:
         recipe, model = self.recipe, self.stored.model
         self.state = checkpoints.State(model, make_learner(model, recipe, self.dtype), self.budget)
+        at_once = 8192 if self.state.learner.device.type == "cuda" else 2048
         self.validator = Validator(
-            self.stored, self.data.valid, self.dtype, min(recipe.micro_tokens, 2048)
+            self.stored, self.data.valid, self.dtype, min(recipe.micro_tokens or at_once, at_once)
         )
         self.plan = Plan(
             peak=recipe.lr or paper_rate(recipe.warmup, model.config.d_model, recipe.warmup),
@@ -92,6 +79,9 @@ class Session:
 
     def run(self) -> None:
         self._resume()
+        if self.board:
+            sample = self.sample or self.data.valid[0][0][:200]
+            self.board.follow(sample, lambda: self.validator.translate(sample))
         progress = self.state.progress
         with self._explaining(), deferred_signals() as signals:
             metrics = (
@@ -106,23 +96,26 @@ class Session:
                 signals,
                 self._save,
                 self.recipe.save_seconds,
+                self.board,
             )
             with closing(monitor):
                 self._fit(monitor)
             if self.plan.share(progress.step, progress.seconds) < 1:
                 self._save()
                 self.team.wait()  # torchrun kills the rest as soon as one process leaves
-                note(
-                    f"Stopped and saved at step {progress.step:,}. The same command resumes the "
-                    "run."
-                )
-                raise (
-                    KeyboardInterrupt
-                    if monitor.stopped_by == signal.SIGINT
-                    else SystemExit(128 + monitor.stopped_by)
-                )
+                raise self._stop(monitor.stopped_by)
             self._finish()
         self.team.wait()
+
+    def _stop(self, number: int) -> BaseException:
+        stopped = f"Stopped and saved at step {self.state.progress.step:,}."
+        if self.board and number == signal.SIGINT:
+            return interruption(
+                f"{stopped} Run this cell again to go on, or open the model so far with "
+                f"Translator.load({str(self.folder)!r})."
+            )
+        note(f"{stopped} The same command resumes the run.")
+        return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)
 
     def _resume(self) -> None:
         earlier = checkpoints.restore(self.folder, self.state)
@@ -155,11 +148,8 @@ class Session:
         self.team.wait()  # all have read the checkpoint before the first may replace it
 
     def _fit(self, monitor: RunMonitor) -> None:
-        state, team, micro_tokens = (
-            self.state,
-            self.team,
-            min(self.recipe.micro_tokens, self.recipe.batch_tokens),
-        )
+        state, team = self.state, self.team
+        micro_tokens = choose_micro_tokens(state.model, self.recipe, self.dtype, team.size)
         validate = self.validator if team.leads else dict
         while True:
             updates = make_updates(
@@ -240,8 +230,8 @@ class Session:
                 cause = (
                     "out of memory; lower micro_tokens or the model's size (--set micro_tokens=N)"
                 )
-            elif self.team.size > 1 and "gloo" in str(error).lower():
-                cause = "another process of the run has ended"
+            elif lost := self.team.loss_of_member(error):
+                cause = lost
             else:
                 raise
             good = checkpoints.saved(self.folder)

@@ -1,21 +1,34 @@
 """The processes that torchrun started, or the one process there is without it."""
 
 import os
+import re
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Any
 
 import torch
 from torch import distributed
+
+from annotated_transformer.errors import TrainingError
+
+_WAIT_FOR_DATA = timedelta(hours=6)  # while the first process downloads and encodes it
+_WAIT = timedelta(minutes=20)  # at any other time. The longest pause is to validate and save.
+_LOST = re.compile(
+    r"(gloo|nccl).*(connection|timed out|timeout|remote ?(process|error)|aborted|broken pipe)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
 class Team:
     rank: int = 0
     size: int = 1
+    group: Any = None  # these two go by the CPU, so that no GPU waits
+    patient_group: Any = None
 
     @property
     def leads(self) -> bool:
@@ -23,15 +36,25 @@ class Team:
         return self.rank == 0
 
     def largest(self, *values: float) -> list[float]:
-        """The largest of each value over all processes. It goes by the CPU, so no GPU waits."""
+        """The largest of each value over all processes."""
         if self.size == 1:
             return list(values)
         shared = torch.tensor(values, dtype=torch.float64)
-        distributed.all_reduce(shared, distributed.ReduceOp.MAX)
+        distributed.all_reduce(shared, distributed.ReduceOp.MAX, self.group)
         return shared.tolist()
 
     def wait(self) -> None:
         self.largest(0)
+
+    def wait_for_data(self) -> None:
+        replace(self, group=self.patient_group).wait()
+
+    def loss_of_member(self, error: BaseException) -> str | None:
+        """What to tell the user, if `error` is how gloo or NCCL report a missing process."""
+        if self.size > 1 and _LOST.search(str(error)):
+            minutes = _WAIT.total_seconds() / 60
+            return f"another process of the run has ended, or has hung for {minutes:.0f} minutes"
+        return None
 
 
 @contextmanager
@@ -42,14 +65,22 @@ def join(device: torch.device) -> Iterator[Team]:
         yield Team()
         return
     ours = not distributed.is_initialized()
-    if ours:  # the others wait while the first downloads and prepares the data
+    if ours:  # NCCL kills a process whose time is up, so let the CPU's group notice first
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        distributed.init_process_group(backend, timeout=timedelta(hours=6))
+        distributed.init_process_group(backend, timeout=1.25 * _WAIT)
+    groups = [distributed.new_group(backend="gloo", timeout=t) for t in (_WAIT, _WAIT_FOR_DATA)]
+    crew, broken = Team(distributed.get_rank(), distributed.get_world_size(), *groups), False
     try:
-        yield Team(distributed.get_rank(), distributed.get_world_size())
+        yield crew
+    except RuntimeError as error:
+        broken = bool(crew.loss_of_member(error.__cause__ or error))
+        if not isinstance(error, TrainingError) and (cause := crew.loss_of_member(error)):
+            raise TrainingError(f"{cause}. The same command resumes the run") from error
+        raise
     finally:
-        if ours:
-            distributed.destroy_process_group()
+        if not broken:  # else closing would wait for exchanges that can never finish
+            for group in [None] if ours else groups:
+                distributed.destroy_process_group(group)
 
 
 @contextmanager

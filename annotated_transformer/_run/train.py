@@ -1,8 +1,8 @@
 """`train`: check the arguments, claim the folder, prepare the data, and train."""
 
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from annotated_transformer import _device, _model_folder, _settings
-from annotated_transformer._console import note
+from annotated_transformer._console import in_notebook, note, shown_on
 from annotated_transformer._extras import require
 from annotated_transformer._files import sha256
 from annotated_transformer._run import folder, prepare, team
@@ -22,6 +22,7 @@ from annotated_transformer.data._read import Data, as_corpus
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.views._board import Board, interruption
 
 
 def _length(steps: int | None, epochs: int | None, minutes: float | None) -> dict[str, float]:
@@ -71,6 +72,20 @@ def _build(
         raise
 
 
+@contextmanager
+def _board() -> Iterator[Board | None]:
+    """In a notebook, all that the run says goes to one display, and stopping it is one line."""
+    if not in_notebook():
+        yield None
+        return
+    try:
+        with closing(Board()) as board, shown_on(board):
+            yield board
+    except KeyboardInterrupt as error:
+        advice = str(error) or "Stopped. Run this cell again to go on from the last save."
+        raise interruption(advice) from None
+
+
 def train(
     corpus: Data,
     out: str | os.PathLike[str],
@@ -85,6 +100,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     init: str | os.PathLike[str] | None = None,
     tensorboard: bool = False,
+    sample: str | None = None,
 ) -> Translator:
     """Train a translator in the folder `out`. The same call resumes a run that was stopped.
 
@@ -102,10 +118,13 @@ def train(
         settings: Changes to the preset, such as `{"heads": 2}`.
         init: A model to fine-tune. Its sizes and its vocabulary are kept.
         tensorboard: Also write the metrics to `out/tensorboard`.
+        sample: In a notebook, the sentence whose translation is shown as the run goes. The
+            default is the first of the validation set.
 
     Raises:
         InputError: An argument, the data or the folder cannot be used.
         TrainingError: The run could not go on. Its last checkpoint is intact.
+        KeyboardInterrupt: The run was stopped. It has been saved, unless stopped twice.
     """
     _device.tune_cpu()
     out, length = Path(out).expanduser(), _length(steps, epochs, minutes)
@@ -122,15 +141,17 @@ def train(
     dtype = _device.resolve_precision(recipe.precision, chosen)
     if tensorboard:
         require("tensorboard", "tensorboard", "--tensorboard")
-    pairs = as_corpus(
-        corpus, Options(start.source_lang, start.target_lang) if start else Options(), "train"
-    )
-    langs = [
-        pairs.source_lang or (start.source_lang if start else None),
-        pairs.target_lang or (start.target_lang if start else None),
-    ]
+    if sample is not None and not (isinstance(sample, str) and 0 < len(sample.strip()) <= 200):
+        raise InputError(f"sample is one sentence of at most 200 characters, not {sample!r:.60}")
 
-    with ExitStack() as stack:
+    with _board() as board, ExitStack() as stack:
+        pairs = as_corpus(
+            corpus, Options(start.source_lang, start.target_lang) if start else Options(), "train"
+        )
+        langs = [
+            pairs.source_lang or (start.source_lang if start else None),
+            pairs.target_lang or (start.target_lang if start else None),
+        ]
         crew = stack.enter_context(team.join(chosen))
         if crew.leads:
             valid_pairs = _validation_set(pairs, valid)
@@ -161,7 +182,7 @@ def train(
                     )
             except OSError as error:
                 raise TrainingError(f"cannot write to {out}: {error.strerror or error}") from error
-        crew.wait()
+        crew.wait_for_data()
 
         data = prepare.open_prepared(out)
         note("\n".join(data.report))
@@ -171,7 +192,8 @@ def train(
         )
         steps_per_epoch = len(data.pairs.epoch(recipe.batch_tokens, seed, 0))
         budget = _budget(length, values, steps_per_epoch, start is not None)
-        Session(
-            out, stored, data, recipe, budget, steps_per_epoch, seed, dtype, crew, tensorboard
-        ).run()
+        if sample:
+            Translator(stored)._encode(sample, "sample")  # refuse it now, not some steps later
+        parts = out, stored, data, recipe, budget, steps_per_epoch, seed, dtype, crew
+        Session(*parts, tensorboard, board, sample).run()
     return Translator.load(out, device=chosen)

@@ -38,3 +38,11 @@ class Validator:
             "valid_loss": round(loss / int(self.pairs.target.lengths.sum()), 4),
             "valid_bleu": round(self.bleu.corpus_score(translations, [self.references]).score, 2),
         }
+
+    def translate(self, text: str) -> str:
+        """Greedily, with the model as it is between two steps."""
+        model, training = self.stored.model, self.stored.model.training
+        try:
+            return Translator(self.stored).translate([text], beam_size=1)[0]
+        finally:
+            model.train(training)

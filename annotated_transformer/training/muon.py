@@ -50,9 +50,9 @@ class Muon(torch.optim.Optimizer):
             state["momentum"].lerp_(gradient, 0.05)
             direction = orthogonalise(gradient.lerp_(state["momentum"], 0.95).to(self.dtype))
             size = 0.2 * math.sqrt(max(matrices[0].shape))  # as large as a typical step of Adam
-            changes = direction.contiguous().to(gradient.dtype)
-            for matrix, change in zip(matrices, changes, strict=True):
-                matrix.mul_(1 - lr * group["weight_decay"]).add_(change, alpha=-lr * size)
+            changes = direction.contiguous().to(gradient.dtype).unbind()
+            torch._foreach_mul_(matrices, 1 - lr * group["weight_decay"])
+            torch._foreach_add_(matrices, changes, alpha=-lr * size)
 
 # %% ../../nbs/21_muon.ipynb #53f734a5
 def muon_and_adam(

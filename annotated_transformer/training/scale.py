@@ -4,6 +4,7 @@
 __all__ = ['Objective', 'share_out', 'make_updates', 'prefetch', 'Learner']
 
 # %% ../../nbs/23_scale.ipynb #c0ed530b
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
@@ -13,7 +14,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ..data.batches import Integers, Pairs, cut_by_tokens
+from ..data.batches import Integers, Pairs
 from ..model.kernels import training_kernel
 from ..model.transformer import Transformer
 from .chunked_loss import chunked_loss, smoothed_criterion
@@ -47,12 +48,13 @@ class Objective(nn.Module):
 def share_out(
     pairs: Pairs, rows: Integers, micro_tokens: int, rank: int = 0, processes: int = 1
 ) -> list[Batch]:
-    """One process's part of an update, in micro-batches of at most `micro_tokens` tokens."""
+    """One process's part of an update, in even micro-batches of up to 1.05 * `micro_tokens`."""
     mine = rows[rank::processes]
     if len(mine) == 0:  # it must still join in the backward pass: give it a batch with no labels
         spare = pairs.batch(rows[:1])
         return [spare._replace(places=spare.places[:0], labels=spare.labels[:0])]
-    return [pairs.batch(part) for part in cut_by_tokens(mine, pairs.lengths, micro_tokens)]
+    room = max(1, int(1.05 * micro_tokens / pairs.lengths[mine].max()))  # in sentences
+    return [pairs.batch(part) for part in np.array_split(mine, math.ceil(len(mine) / room))]
 
 # %% ../../nbs/23_scale.ipynb #1973022b
 def make_updates(
@@ -109,7 +111,8 @@ class Learner:
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=dtype == torch.float16)
         self.processes = distributed.get_world_size() if distributed.is_initialized() else 1
         if self.processes > 1:
-            self.objective = DistributedDataParallel(objective, broadcast_buffers=False)
+            self.objective = DistributedDataParallel(objective, gradient_as_bucket_view=True)
+            self.objective.broadcast_buffers = False  # the table of positions never changes
 
     def backward(self, batch: Batch, tokens: int, last: bool) -> Tensor:
         """Add one micro-batch's part to the gradient. Only the last is exchanged."""

@@ -1,0 +1,72 @@
+"""The stored outputs of the heavy chapters."""
+
+import copy
+import json
+import re
+
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+import annotated_transformer as at
+from book import recordings
+from tests.helpers import ROOT
+
+ABOUT = {"commit": "abc", "hardware": {"gpu": None, "threads": 2, "processor": "Some CPU"}}
+TIMES = {"iopub.status.busy": "2026-01-01T10:00:00Z", "iopub.status.idle": "2026-01-01T10:07:00Z"}
+
+
+def write(path, notebook):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(notebook))
+    return path
+
+
+def chapter():
+    cells = [new_markdown_cell("# A"), new_code_cell('#| hide\nPACKAGE = ""'), new_code_cell("f()")]
+    return new_notebook(cells=cells, metadata={"mystnb": {"execution_mode": "off"}})
+
+
+def executed(stream):
+    notebook = chapter()
+    notebook.cells[1].source = 'PACKAGE = "git+file:///somewhere"'
+    notebook.cells[2].outputs = [new_output("stream", name=stream, text="42")]
+    notebook.cells[2].metadata = {"execution": TIMES}
+    return notebook
+
+
+def test_outputs_outlast_a_change_of_prose_but_not_of_code(tmp_path):
+    notebook = chapter()
+    write(tmp_path / "nbs/a.ipynb", notebook)
+    assert "has no recorded outputs" in next(recordings.problems(tmp_path))
+    recordings.store(write(tmp_path / "a.ipynb", executed("stdout")), ABOUT, tmp_path)
+    notebook.cells[0].source = "# Another title"
+    write(tmp_path / "nbs/a.ipynb", notebook)
+    assert list(recordings.problems(tmp_path)) == []
+    recordings.fill_in("a", page := copy.deepcopy(notebook), tmp_path)
+    assert "(Some CPU). It took 7 minutes, at commit abc" in page.cells[1]["source"]
+    assert page.cells[-1].outputs[0]["text"] == "42"
+
+    notebook.cells[2].source = "g()"
+    write(tmp_path / "nbs/a.ipynb", notebook)
+    assert "has changed since it was recorded" in next(recordings.problems(tmp_path))
+    with pytest.raises(LookupError):
+        recordings.fill_in("a", notebook, tmp_path)
+    (tmp_path / "nbs/a.ipynb").unlink()
+    assert "belongs to no recorded chapter" in next(recordings.problems(tmp_path))
+
+
+def test_a_run_with_a_warning_is_not_stored(tmp_path):
+    with pytest.raises(SystemExit, match="code cell 1, gave a warning"):
+        recordings.store(write(tmp_path / "a.ipynb", executed("stderr")), ABOUT, tmp_path)
+
+
+@pytest.mark.parametrize("name", recordings.names())
+def test_a_recording_holds_no_corpus_and_no_path_of_its_machine(name, real_data):
+    text = (ROOT / f"book/recorded/{name}.json").read_text("utf-8")
+    text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # pictures
+    assert "raincoat" in text
+    assert not re.search(r"[\s\"'(]/(tmp|home|root|Users|opt|usr|var)/", text)
+    assert str(real_data) not in text
+    corpora = [at.read_corpus(f"multi30k:{part}") for part in ("train", "valid", "test")]
+    # English only: a short translation of our own sentence may be somebody's caption by chance.
+    assert [s for corpus in corpora for s, _ in corpus if len(s) > 20 and s in text] == []
