@@ -90,9 +90,9 @@ def progress_bar(
         "leave": False,
         "delay": 1,
         "mininterval": 0.5 if watched else 10,
-        "disable": not _speaks(),
         "file": _stream(),
     }
     if screen := _SCREEN.get():
         defaults |= {"file": _StatusLine(screen), "bar_format": "{desc}: {n_fmt}/{total_fmt}{unit}"}
-    return tqdm(**defaults | options)
+    hidden = options.get("disable") or not _speaks()
+    return tqdm(**defaults | options | {"disable": hidden})

@@ -11,6 +11,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'annotated_transformer._book.operators': {},
             'annotated_transformer._book.plots': {},
             'annotated_transformer._book.tools': {},
+            'annotated_transformer._book.watch': {},
             'annotated_transformer._run.checkpoints': {},
             'annotated_transformer._run.folder': {},
             'annotated_transformer._run.learner': {},

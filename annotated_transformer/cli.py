@@ -127,10 +127,21 @@ def _fail(error: object, status: int) -> int:
     return status
 
 
+def _spin_briefly() -> None:
+    """Stop PyTorch's waiting threads from holding a core that their own partner needs.
+
+    They still spin across the short gaps between operators: OMP_WAIT_POLICY=passive would slow an
+    idle machine. OpenMP reads this once, as PyTorch loads.
+    """
+    if "torch" not in sys.modules and "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0, 2 for bad input, 1 for a failed run, 130 after Ctrl-C."""
     try:
         options = _parser().parse_args(arguments)
+        _spin_briefly()
         from annotated_transformer import _commands
 
         _commands.run(options)

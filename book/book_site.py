@@ -1,6 +1,7 @@
 """The site's Sphinx extension: it prepares the pages, adds buttons, and serves assets."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ import gpu_figures
 import recordings
 from notebook_copies import colab_link, write_copies
 from playground_files import markup, write_playground
+from sphinx import builders
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
@@ -87,7 +89,23 @@ def copy_assets(app: Sphinx) -> None:
         shutil.copy(katex / name, static / "katex")
 
 
+def share_cores(app: Sphinx) -> None:
+    """Run several chapters at once, on one thread each unless the user has set another number.
+
+    A chapter's tensors are small, and threads that share such work mostly wait for each other.
+    On a busy machine they wait many times as long.
+    """
+    if "MKL_NUM_THREADS" not in os.environ:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+    threads = os.environ.get("MKL_NUM_THREADS") or os.environ["OMP_NUM_THREADS"]
+    if threads.isdecimal() and int(threads):
+        app.parallel = min(4, (os.cpu_count() or 1) // int(threads))
+    # Sphinx would hand out runs of pages, and the slow chapters are neighbours.
+    vars(builders)["make_chunks"] = lambda pages, processes: [[page] for page in pages]
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
+    share_cores(app)
     app.connect("source-read", add_recorded)
     app.connect("source-read", hide_directives)
     app.connect("html-page-context", drop_thebe, priority=900)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -171,3 +172,18 @@ def test_translate_refuses_what_is_not_a_list_of_text(lab_run):
     ]:
         with pytest.raises(at.InputError, match=message):
             translator.translate(texts)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads what GNU OpenMP reports")
+@pytest.mark.parametrize(
+    ("given", "spins"),
+    [({}, 5000), ({"GOMP_SPINCOUNT": "77"}, 77), ({"OMP_WAIT_POLICY": "passive"}, 0)],
+)
+def test_threads_spin_briefly_unless_the_user_has_said_otherwise(given, spins):
+    rest = {k: v for k, v in os.environ.items() if k not in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")}
+    environment = rest | given | {"OMP_DISPLAY_ENV": "verbose"}
+    done = subprocess.run(
+        [*PROGRAM, "translate", "Hi."], env=environment, capture_output=True, text=True
+    )
+    assert f"GOMP_SPINCOUNT = '{spins}'" in done.stderr
+    assert "OMP_NUM_THREADS = '1'" in done.stderr

@@ -13,7 +13,7 @@ _FREE = {"_unsafe_view", "empty", "empty_like", "is_pinned", "promote_types", "s
 
 class _Counting(TorchDispatchMode):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.counts = Counter[str]()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -31,7 +31,7 @@ class Watch:
 
     def __enter__(self) -> "Watch":
         self._recent: list[tuple[Tensor, int]] = []
-        self._logged = time.monotonic()
+        self._logged = self._stepped = time.monotonic()
         self._began = self._logged - self.progress.seconds
         if self._board:
             self._board.begin(self.progress.step, self._share())
@@ -55,7 +55,8 @@ class Watch:
 
     def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
         self._recent.append((loss, update.tokens))
-        seconds = time.monotonic() - self._began
+        self._stepped = time.monotonic()
+        seconds = self._stepped - self._began
         if self._board:
             self._board.advance(self.progress.step, self.plan.share(self.progress.step, seconds))
         if self.progress.step % 20 == 0 or self.progress.step == 1:  # reading a loss stalls a GPU
@@ -67,6 +68,7 @@ class Watch:
 
     def validated(self, scores: dict[str, float]) -> None:
         self._add(scores)
+        self._logged += time.monotonic() - self._stepped  # the speed is that of training alone
         if not self._board:
             note(f"step {self.progress.step:,}: {validation_line(scores)}")
 

@@ -9,7 +9,7 @@ from annotated_transformer._settings import Recipe
 from annotated_transformer.model.dropout import use_thrifty_dropout
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.launches import CastOnce, use_joined_projections
-from annotated_transformer.training.learning import BOS, make_batch, paper_adam
+from annotated_transformer.training.learning import BOS, Batch, make_batch, paper_adam
 from annotated_transformer.training.muon import muon_and_adam
 from annotated_transformer.training.precision import use_narrow_stream
 from annotated_transformer.training.scale import Learner, Objective
@@ -52,7 +52,7 @@ def bytes_per_token(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> f
             torch.autograd.graph.saved_tensors_hooks(note, lambda nothing: nothing),
             torch.autocast(device.type, dtype, enabled=dtype != torch.float32),
         ):
-            objective(batch._make(tensor.to(device) for tensor in batch))
+            objective(Batch(*(tensor.to(device) for tensor in batch)))
         return sum(storage.nbytes() for storage in held.values())
 
     return (kept(2) - kept(1)) / length

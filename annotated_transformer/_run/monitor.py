@@ -34,7 +34,7 @@ class RunMonitor:
         self.save, self.save_seconds = save, save_seconds
         self.board = board
         self.stopped_by = 0  # the number of a signal that any process got
-        self._logged = time.monotonic()
+        self._logged = self._stepped = time.monotonic()
         self._began = self._logged - progress.seconds
         self._save_at = self._logged + save_seconds
         self._recent: list[tuple[Tensor, int, float]] = []
@@ -46,14 +46,14 @@ class RunMonitor:
             smoothing=0,
             delay=0,
             bar_format="{desc} {percentage:3.0f}%|{bar:12}| {remaining} left{postfix}",
-            **({"disable": True} if board else {}),
+            disable=bool(board),
         )
         if board and metrics:
             board.begin(progress.step, plan.share(progress.step, progress.seconds), metrics.earlier)
 
     def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
         self._recent.append((loss, update.tokens, rate))
-        now = time.monotonic()
+        now = self._stepped = time.monotonic()
         seconds, stopped_by = self.team.largest(now - self._began, max(self.signals, default=0))
         self.stopped_by = int(stopped_by)
         if self.board:
@@ -67,6 +67,8 @@ class RunMonitor:
         return seconds
 
     def validated(self, scores: dict[str, float]) -> None:
+        # The speed is that of training alone.
+        self._logged += time.monotonic() - max(self._stepped, self._logged)
         self._log()
         if not all(map(math.isfinite, scores.values())):
             raise FloatingPointError("the validation loss is not finite")

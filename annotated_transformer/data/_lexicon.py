@@ -38,7 +38,7 @@ class _Side:
         self.spellings = Counter[tuple[int, str]]()
         self.rows: list[tuple[int, ...]] = []
         for text in texts:
-            row = {}
+            row: dict[int, None] = {}
             for phrase, opens in _phrases(text):
                 number = numbers.setdefault(phrase.lower(), len(numbers))
                 row[number] = None

@@ -132,9 +132,10 @@ class Board:
             )
         if self._samples:
             lines = [("Source", self._source), *((f"Step {n:,}", t) for n, t in self._samples)]
+            limit = 20 + len(self._source) * 6 // 5  # an untrained model goes on and on
             cells = "".join(
                 f'<span style="opacity:0.7">{label}</span><span style="overflow-wrap:anywhere">'
-                f"{escape(text[:160])}{'…' * (len(text) > 160)}</span>"
+                f"{escape(text[:limit])}{'…' * (len(text) > limit)}</span>"
                 for label, text in lines
             )
             grid = "display:grid;grid-template-columns:max-content 1fr;gap:0.1em 1em"

@@ -18,7 +18,7 @@ def curves(rows: Sequence[Mapping[str, float]]) -> Figure:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7.5, 2.8))
         left, *others = figure.subplots(1, 1 + validated, squeeze=False, sharex=True)[0]
-        left.plot(*series("loss"), label="training (smoothed labels, dropout)")
+        left.plot(*series("loss"), label="training")
         left.set(xlabel="step", ylabel="loss per token")
         for right in others:
             steps, bleu = series("valid_bleu")
