@@ -95,4 +95,5 @@ def progress_bar(
     if screen := _SCREEN.get():
         defaults |= {"file": _StatusLine(screen), "bar_format": "{desc}: {n_fmt}/{total_fmt}{unit}"}
     hidden = options.get("disable") or not _speaks()
-    return tqdm(**defaults | options | {"disable": hidden})
+    chosen: dict[str, Any] = defaults | options | {"disable": hidden}
+    return tqdm(**chosen)
