@@ -2,9 +2,9 @@
 
 Such a chapter has `"mystnb": {"execution_mode": "off"}` in its metadata. `make record` runs it.
 
-    python book/recordings.py list           # their names
-    python book/recordings.py check          # fail if one's code has changed since it was run
-    python book/recordings.py store FILE...  # keep the outputs of these executed copies
+    python book/recordings.py list               # their names
+    python book/recordings.py check              # fail if one's code has changed since it was run
+    python book/recordings.py store COMMIT FILE  # keep the outputs of a copy that ran at COMMIT
 """
 
 import hashlib
@@ -109,12 +109,10 @@ if __name__ == "__main__":
             print(*names())
         case ["check"]:
             sys.exit("\n".join(problems()) or None)
-        case ["store", *files]:
+        case ["store", commit, file]:
             sys.path.insert(0, str(ROOT))
-            from benchmarks.common import commit, hardware
+            from benchmarks.common import hardware
 
-            for file in files:  # the copies ran the last commit, whatever has been edited since
-                about = {"commit": commit().removesuffix("+changes"), "hardware": hardware()}
-                store(Path(file), {"command": "make record"} | about)
+            store(Path(file), {"command": "make record", "commit": commit, "hardware": hardware()})
         case _:
             sys.exit(__doc__)

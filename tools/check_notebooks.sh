@@ -3,7 +3,7 @@
 # folder, with only torch, matplotlib and a kernel there at first. Name some, or none for all.
 # With RECORD=1, their outputs are stored for the book.
 set -euo pipefail
-checkout=$PWD tools=$(command -v python)
+checkout=$PWD tools=$(command -v python) commit=$(git rev-parse --short=10 HEAD)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -26,7 +26,7 @@ for chapter in "$@"; do
   mkdir "$name"
   cp "copies/$name.ipynb" "$name"
   (cd "$name" && jupyter execute --inplace "$name.ipynb" 2>log) || { cat "$name/log"; exit 1; }
-  if [ -n "${RECORD:-}" ]; then "$tools" "$checkout/book/recordings.py" store "$name/$name.ipynb"; fi
+  if [ -n "${RECORD:-}" ]; then "$tools" "$checkout/book/recordings.py" store "$commit" "$name/$name.ipynb"; fi
   pip freeze >now.txt
   test -z "$(grep -vxFf now.txt bare.txt)" # nothing that was there has been replaced
   grep -vxFf bare.txt now.txt | cut -d' ' -f1 | xargs pip uninstall --quiet --yes
