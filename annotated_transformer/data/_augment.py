@@ -25,21 +25,32 @@ def _is_name(source: str, target: str) -> bool:
     return len(cased) == 1 and bool(re.fullmatch(r"\w{3,}", name := cased.pop())) and name.istitle()
 
 
+def _short_phrases(pairs: Sequence[Pair], names: set[Pair]) -> Iterator[Pair]:
+    """The shortest pairs with no final stop, and what is said before a name: `Good night, Tom.`"""
+    for pair in pairs:
+        source, target = (re.split("[,，] ?", side.rstrip(_STOPS)) for side in pair)
+        if len(source) == len(target) == 2 and (source[1], target[1]) in names:
+            if len(source[0] + target[0]) < 32:
+                yield from [(source[0], target[0])] * 3
+        elif len(source) == len(target) == 1 and len(source[0] + target[0]) < 24:
+            yield source[0], target[0]
+
+
 class _Variants:
     """Each kind gives a new pair, or None if the one that it drew does not lend itself to it."""
 
     def __init__(self, pairs: Sequence[Pair], chance: random.Random) -> None:
         self.pairs, self.chance = pairs, chance
         lexicon = learn_lexicon(pairs)
-        short = [(a, b) for a, b in pairs if len(a) + len(b) < 24]
-        self.phrases = lexicon + [(a.rstrip(_STOPS), b.rstrip(_STOPS)) for a, b in short]
-        # Common words come up more often, but by far less than they do in text.
-        self.phrase_weights = list(
-            accumulate([(rank + 500) ** -0.5 for rank in range(len(lexicon))] + [0.01] * len(short))
-        )
         names = [(a, b) for a, b in lexicon if min(len(a), len(b)) > 1 and _is_name(a, b)]
         names.sort(key=lambda name: -len(name[0] + name[1]))  # a whole name before a part of it
         self.names = [(a, b, _whole(a), _whole(b)) for a, b in names]
+        short = list(_short_phrases(pairs, set(names)))
+        self.phrases = lexicon + short
+        # Common words come up more often, but by far less than they do in text.
+        weights = [(rank + 500) ** -0.5 for rank in range(len(lexicon))]
+        weights += [0.08 if len(a + b) < 16 else 0.025 for a, b in short]
+        self.phrase_weights = list(accumulate(weights))
         self.words = [w for entry in lexicon for w in entry if w.isalpha() and w.islower()]
         self.numbered = [
             (a, b)
@@ -107,13 +118,13 @@ def variants(pairs: Sequence[Pair]) -> Iterator[Pair]:
     chance = random.Random(0)
     make = _Variants(pairs, chance)
     kinds: list[tuple[Callable[[], Pair | None], int]] = [
-        (lambda: make.recased(str.upper), 20),
-        (lambda: make.recased(string.capwords), 8),
-        (lambda: make.recased(str.lower), 8),
-        (make.unstopped, 6),
-        (make.renumbered, 10),
-        (make.renamed, 18),
-        (make.alone, 30),
+        (lambda: make.recased(str.upper), 5),
+        (lambda: make.recased(string.capwords), 4),
+        (lambda: make.recased(str.lower), 6),
+        (make.unstopped, 5),
+        (make.renumbered, 16),
+        (make.renamed, 16),
+        (make.alone, 48),
     ]
     makers, weights = zip(*kinds, strict=True)
     while True:
