@@ -104,8 +104,15 @@ def share_cores(app: Sphinx) -> None:
     vars(builders)["make_chunks"] = lambda pages, processes: [[page] for page in pages]
 
 
+def vouch_for_extensions(app: Sphinx, env: Any, pages: list[str]) -> None:
+    """Two of Jupyter Book's do not say that pages may be read at once. They act after reading."""
+    for name in ("sphinx_multitoc_numbering", "sphinx_jupyterbook_latex"):
+        app.extensions[name].parallel_read_safe = True
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     share_cores(app)
+    app.connect("env-before-read-docs", vouch_for_extensions)
     app.connect("source-read", add_recorded)
     app.connect("source-read", hide_directives)
     app.connect("html-page-context", drop_thebe, priority=900)
