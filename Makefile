@@ -16,7 +16,7 @@ demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer._demo
 
 test: $(VENV)/.tools
-	$(BIN)/pytest -n 2 $(PYTEST)
+	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST)
 
 book: $(VENV)/.tools book/node_modules/.package-lock.json
 	rm -rf _build
@@ -57,12 +57,12 @@ lock:
 $(VENV)/.package: pyproject.toml $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: run make with PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -c $(LOCK) torch
-	$(BIN)/pip install --quiet -c $(LOCK) -e .
+	$(BIN)/pip install --quiet --no-compile -c $(LOCK) torch
+	$(BIN)/pip install --quiet --no-compile -c $(LOCK) -e .
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.package
-	$(BIN)/pip install --quiet -r $(LOCK)
+	$(BIN)/pip install --quiet --no-compile -r $(LOCK)
 	touch $@
 
 book/node_modules/.package-lock.json: book/package-lock.json

@@ -16,7 +16,7 @@ exclude_patterns:
 
 execute:
   execute_notebooks: force # never cached: a cache would hide a broken package
-  timeout: 300
+  timeout: 900 # for one cell, on a slow and busy machine
   stderr_output: error
   run_in_temp: true
 

@@ -9,11 +9,11 @@ export ANNOTATED_TRANSFORMER_OFFLINE=1
 python -m build --wheel --outdir "$work" . >/dev/null
 cd "$work"
 python -m venv env
-env/bin/pip install --quiet torch==2.13.0
+env/bin/pip install --quiet --no-compile torch==2.13.0
 torch=$(env/bin/pip freeze | grep '^torch==')
 
 for origin in "$work"/*.whl "git+file://$checkout"; do
-  env/bin/pip install --quiet "$origin"
+  env/bin/pip install --quiet --no-compile "$origin"
   test "$(env/bin/pip freeze | grep '^torch==')" = "$torch" # the torch that was there is kept
   if env/bin/pip freeze | grep -iE '^(nbdev|jupyter|ipython|ipykernel)'; then exit 1; fi
   env/bin/annotated-transformer train lab --out run --steps 200 --set layers=1 --set d_model=48 \
@@ -27,7 +27,7 @@ for origin in "$work"/*.whl "git+file://$checkout"; do
 done
 
 # The exporters' libraries are large, so they come from the development environment.
-pip install --quiet --no-deps --target wheel ./*.whl
+pip install --quiet --no-compile --no-deps --target wheel ./*.whl
 export PYTHONPATH=$work/wheel
 python -c 'import annotated_transformer as at; print(at.__file__)' | grep "^$work/wheel"
 for format in ctranslate2 marian onnx; do

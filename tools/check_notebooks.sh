@@ -16,8 +16,8 @@ git clone --quiet --branch notebooks "$work/remote.git" "$work/copies"
 cd "$work"
 python -m venv env
 export PATH="$work/env/bin:$PATH"
-pip install --quiet torch==2.13.0
-pip install --quiet matplotlib ipykernel nbclient
+pip install --quiet --no-compile torch==2.13.0
+pip install --quiet --no-compile matplotlib ipykernel nbclient
 pip freeze >bare.txt
 
 if [ $# -eq 0 ]; then set -- copies/*.ipynb; fi
