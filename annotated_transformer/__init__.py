@@ -14,8 +14,9 @@ _HOMES = {
     "InputError": "errors",
     "Scores": "decoding.scores",
     "TrainingError": "errors",
+    "TranslationWarning": "errors",
     "Translator": "_translator",
-    "evaluate": "_translator",
+    "evaluate": "_evaluation",
     "read_corpus": "data._read",
     "show_attention": "views._attention",
     "train": "_run.train",
@@ -26,6 +27,7 @@ __all__ = [
     "InputError",
     "Scores",
     "TrainingError",
+    "TranslationWarning",
     "Translator",
     "evaluate",
     "read_corpus",
@@ -34,12 +36,13 @@ __all__ = [
 ]
 
 if _TYPE_CHECKING:
+    from annotated_transformer._evaluation import evaluate
     from annotated_transformer._run.train import train
-    from annotated_transformer._translator import Translator, evaluate
+    from annotated_transformer._translator import Translator
     from annotated_transformer.data._corpus import Corpus
     from annotated_transformer.data._read import read_corpus
     from annotated_transformer.decoding.scores import Scores
-    from annotated_transformer.errors import InputError, TrainingError
+    from annotated_transformer.errors import InputError, TrainingError, TranslationWarning
     from annotated_transformer.views._attention import AttentionView, show_attention
 else:
 

@@ -5,29 +5,32 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import annotated_transformer as at
 from annotated_transformer._console import note
+from annotated_transformer._device import tune_cpu
+from annotated_transformer._evaluation import score_on
+from annotated_transformer._files import user_path
+from annotated_transformer._printable import printable
+from annotated_transformer._prose.lines import Line
 from annotated_transformer._streaming import bursts, read_lines
 from annotated_transformer.data._corpus import Options
-from annotated_transformer.data._read import make_options, open_corpus
+from annotated_transformer.data._read import make_options, open_corpus, open_each_reference
 from annotated_transformer.errors import InputError
-
-_SEPARATORS = {
-    ord(mark): f"\\u{ord(mark):04x}" for mark in "\x85\u2028\u2029"
-}  # JSON leaves these raw
 
 
 def _options(
     given: Namespace, source_lang: str | None = None, target_lang: str | None = None
 ) -> Options:
     langs = given.source_lang or source_lang, given.target_lang or target_lang
-    return make_options(*langs, given.columns, given.encoding, given.quotes, given.part)
+    options = make_options(*langs, given.columns, given.encoding, given.quotes, given.part)
+    return replace(options, more_files=bool(getattr(given, "valid", None)))
 
 
 def _load(given: Namespace) -> "at.Translator":
+    tune_cpu()
     return at.Translator.load(given.model, device=given.device, precision=given.precision)
 
 
@@ -63,46 +66,50 @@ def _train(given: Namespace) -> None:
 def _translate(given: Namespace) -> None:
     if given.text and given.input:
         raise InputError("give TEXT or --input, not both")
-    translator = _load(given)
-    translator._search(
-        [], given.beam, given.length_penalty
-    )  # refuse bad options before waiting for input
-    path = None if given.input in (None, "-") else Path(given.input)
-    lines = [line for text in given.text for line in text.split("\n")] or read_lines(
-        path, given.encoding
-    )
+    translator, search = _load(given)._lines, (given.beam, given.length_penalty)
+    translator.translate([], *search)  # refuse bad options before waiting for input
+    path = None if given.input in (None, "-") else user_path(given.input, "--input")
+    texts = [line for text in given.text for line in text.split("\n")]
     place = "TEXT" if given.text else path or "standard input"
 
-    def sources() -> Iterator[list[int]]:
-        for number, line in enumerate(lines, 1):
-            yield translator._encode(line, f"{place}, line {number},")
+    def lines() -> Iterator[Line]:
+        for number, text in enumerate(texts or read_lines(path, given.encoding), 1):
+            yield translator.read(text, f"{place}, line {number}", not given.no_split)
 
-    for burst in bursts(sources()):
-        print(*translator._search(burst, given.beam, given.length_penalty), sep="\n", flush=True)
+    for burst in bursts(lines(), lambda line: len(line.sentences)):
+        translated = translator.translate(burst, *search)
+        print(*(line.text for line in translated), sep="\n", flush=True)
+        for line in translated:
+            for message in line.notes:
+                note(f"note: {message}")
 
 
 def _evaluate(given: Namespace) -> None:
-    translator = _load(given)
-    corpus = open_corpus(
-        given.data, _options(given, translator.source_lang, translator.target_lang), "test"
+    translator, split = _load(given), not given.no_split
+    options = _options(given, translator.source_lang, translator.target_lang)
+    corpora = (
+        open_each_reference(given.data, options)
+        if len(given.data) > 2
+        else [open_corpus(given.data, options, "test")]
     )
-    scores = at.evaluate(translator, corpus, given.beam, length_penalty=given.length_penalty)
-    note(str(corpus))
-    print(json.dumps(asdict(scores)) if given.json else scores)
+    scores = score_on(translator, corpora, given.beam, given.length_penalty, split)
+    how = "split into sentences" if split else "each as a whole"
+    note(f"{corpora[0]}\n{'scored:':11}{scores.sentences:,} sources, {how}")
+    print(json.dumps(asdict(scores) | {"split": split}) if given.json else scores)
 
 
 def _inspect(given: Namespace) -> None:
     corpus = open_corpus(given.data, _options(given))
     (note if given.pairs else print)(str(corpus))
     for pair in corpus if given.pairs else corpus[:3]:
-        text = json.dumps(pair, ensure_ascii=False).translate(_SEPARATORS)
+        text = printable(json.dumps(pair, ensure_ascii=False))
         print(text if given.pairs else f"{'example:':11}{text[:200]}")
 
 
 def _attention(given: Namespace) -> None:
     view = at.show_attention(at.Translator.load(given.model), given.text)
     view.save(given.out, layer=given.layer)
-    print(view.translation)
+    print(printable(view.translation))
 
 
 def _export(given: Namespace) -> None:

@@ -14,6 +14,8 @@ from typing import Any, Protocol, TextIO
 
 from tqdm import tqdm
 
+from annotated_transformer._printable import printable
+
 
 class Screen(Protocol):
     def note(self, message: str) -> None: ...
@@ -70,6 +72,7 @@ def _stream() -> TextIO:
 
 def note(message: str) -> None:
     """Print without breaking a progress bar. Under torchrun, only the first process speaks."""
+    message = printable(message)
     if screen := _SCREEN.get():
         screen.note(message)
     elif _speaks():

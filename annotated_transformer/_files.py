@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,25 +14,54 @@ from annotated_transformer.errors import InputError
 
 PARTIAL = ".partial"
 
+_GUARD = ContextVar[Callable[[], None] | None]("guard", default=None)
+
+
+def user_path(given: object, what: str) -> Path:
+    """A path as the user gave it, with `~` expanded. `what` names it in an error."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"{what} must be a path, not {given!r:.80}")
+    try:
+        return Path(given).expanduser()
+    except RuntimeError:
+        raise InputError(f"{given}: there is no home folder for {Path(given).parts[0]}") from None
+
+
+@contextmanager
+def guarded(check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` before every write. It raises if the write must not happen."""
+    token = _GUARD.set(check)
+    try:
+        yield
+    finally:
+        _GUARD.reset(token)
+
+
+def before_writing() -> None:
+    if check := _GUARD.get():
+        check()
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that takes the name `path` only once it is whole and on the disk."""
     partial = path.with_name(f"{path.name}.{os.getpid()}{PARTIAL}")
+    before_writing()
     try:
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        before_writing()
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 @contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a draft folder that becomes `path`, which must be absent or empty, once it is whole."""
-    path = path.expanduser().resolve()
+def new_folder(given: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a draft folder that becomes `given`, which must be absent or empty, once whole."""
+    path = user_path(given, "the folder").resolve()
     draft = path.with_name(f"{path.name}.{os.getpid()}{PARTIAL}")
     try:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
@@ -55,14 +85,15 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, (json.dumps(value, indent=1, ensure_ascii=False) + "\n").encode())
+    text = json.dumps(value, indent=1, ensure_ascii=False) + "\n"
+    write_bytes(path, text.encode(errors="backslashreplace"))  # a file's name need not be UTF-8
 
 
 def read_json(path: Path) -> dict[str, Any]:
     """Read one of the package's own JSON files."""
     try:
         value = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is missing or damaged: {error}") from error
     if not isinstance(value, dict):
         raise InputError(f"{path} is damaged: it holds no JSON object")

@@ -9,8 +9,8 @@ import safetensors
 import safetensors.torch
 import torch
 
-from annotated_transformer import _settings
-from annotated_transformer._files import read_json, write_bytes, write_json
+from annotated_transformer import _building, _settings
+from annotated_transformer._files import read_json, user_path, write_bytes, write_json
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
@@ -18,6 +18,7 @@ from annotated_transformer.model.transformer import Transformer
 
 FORMAT = 1
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
+CARD = "README.md"
 SHIPPED = Path(__file__).parent / "models"
 
 
@@ -31,6 +32,7 @@ class Stored:
     target_lang: str | None = None
     beam_size: int = 4
     length_penalty: float = 0.6
+    card: bytes | None = None  # it holds the credit that the data's licence asks for
 
 
 def check_format(description: dict[str, Any], path: Path) -> None:
@@ -48,7 +50,7 @@ def check_format(description: dict[str, Any], path: Path) -> None:
 def locate(model: str | os.PathLike[str]) -> Path:
     """The folder of that path or, failing that, the shipped model of that name."""
     shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MODEL}"))
-    path = Path(model).expanduser()
+    path = user_path(model, "a model")
     if (path / MODEL).is_file():
         return path
     if str(model) in shipped:
@@ -65,11 +67,19 @@ def locate(model: str | os.PathLike[str]) -> Path:
     )
 
 
+def serialised(model: Transformer, dtype: torch.dtype = torch.float32) -> bytes:
+    weights = {name: w.to("cpu", dtype).contiguous() for name, w in model.state_dict().items()}
+    return safetensors.torch.save(weights)
+
+
+def save_card(stored: Stored, folder: Path) -> None:
+    if stored.card and not (folder / CARD).exists():  # in a run's folder, the user may edit it
+        write_bytes(folder / CARD, stored.card)
+
+
 def save(stored: Stored, folder: Path, dtype: torch.dtype = torch.float32) -> None:
-    weights = {
-        name: w.to("cpu", dtype).contiguous() for name, w in stored.model.state_dict().items()
-    }
-    write_bytes(folder / WEIGHTS, safetensors.torch.save(weights))
+    write_bytes(folder / WEIGHTS, serialised(stored.model, dtype))
+    save_card(stored, folder)
     write_bytes(folder / SUBWORDS, stored.subwords.serialised)
     description = {
         "format": FORMAT,
@@ -99,6 +109,9 @@ def load(folder: Path) -> Stored:
         config = ModelConfig(**_settings.parse(description["model"]))
         search = _settings.parse({key: description[key] for key in ("beam_size", "length_penalty")})
         langs = description["source_lang"], description["target_lang"]
+        size = _building.count_weights(config)
+        if not all(isinstance(lang, str | None) for lang in langs):
+            raise TypeError("a language is not a string")
     except (KeyError, TypeError, AttributeError, InputError) as error:
         raise InputError(f"{folder / MODEL} is damaged: {error!r}") from error
     subwords = load_subwords(folder)
@@ -106,14 +119,19 @@ def load(folder: Path) -> Stored:
         raise InputError(
             f"{folder / SUBWORDS} has {len(subwords)} pieces, but the model has {config.vocab_size}"
         )
-    with torch.random.fork_rng(
-        devices=[]
-    ):  # opening a model leaves the caller's random state alone
-        model = Transformer(config)
     try:
-        model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
     except (OSError, safetensors.SafetensorError) as error:
         raise InputError(f"{folder / WEIGHTS} is missing or damaged: {error}") from error
+    misfit = InputError(f"{folder / WEIGHTS} does not fit the sizes in {MODEL}")
+    if sum(weight.numel() for weight in weights.values()) != size:
+        raise misfit
+    _building.check_fits(config, str(folder / MODEL))
+    model = _building.build(config)
+    try:
+        model.load_state_dict(weights)
     except RuntimeError as error:
-        raise InputError(f"{folder / WEIGHTS} does not fit the sizes in {MODEL}") from error
-    return Stored(model.eval(), subwords, *langs, **search)
+        raise misfit from error
+    _building.check_finite(model, folder / WEIGHTS)
+    card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else None
+    return Stored(model.eval(), subwords, *langs, **search, card=card)

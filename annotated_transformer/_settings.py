@@ -83,7 +83,9 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     ),
     "beam_size": ((lambda x: 1 <= x <= 256), "from 1 to 256"),
     "vocab_size": ((lambda x: 0 < x <= 1_000_000), "from 1 to 1,000,000"),
-    **dict.fromkeys(("weight_decay", "r_drop", "length_penalty", "save_seconds"), _NOT_NEGATIVE),
+    "lr": ((lambda x: 0 < x <= 1e6), "above 0, and at most 1,000,000"),
+    **dict.fromkeys(("weight_decay", "r_drop"), ((lambda x: 0 <= x <= 1e6), "from 0 to 1,000,000")),
+    **dict.fromkeys(("length_penalty", "save_seconds"), _NOT_NEGATIVE),
 }
 
 
@@ -106,6 +108,8 @@ def checked(
     allowed, wanted = rule or ((lambda x: kind is bool or x > 0), "above 0")
     if not allowed(result):
         raise InputError(f"{key} must be {wanted}, not {value!r}")
+    if kind is int and result >= 2**63:
+        raise InputError(f"{key} must be below 2^63, not {value!r:.40}")
     return result
 
 

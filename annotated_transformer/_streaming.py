@@ -4,12 +4,13 @@ import io
 import queue
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from annotated_transformer.data._text import File, decode_lines
+from annotated_transformer.data._decoding import decode_lines
+from annotated_transformer.data._text import File
 from annotated_transformer.errors import InputError
 
 _Item = TypeVar("_Item")
@@ -33,7 +34,9 @@ def read_lines(path: Path | None, encoding: str | None) -> Iterator[str]:
         yield from decode_lines(stream, stream.peek(), str(path or "standard input"), encoding)
 
 
-def bursts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+def bursts(
+    items: Iterable[_Item], size: Callable[[_Item], int] = lambda _: 1
+) -> Iterator[list[_Item]]:
     """Lists of the items that have arrived. An error comes after every item before it."""
     arrived: queue.Queue[tuple[_Item] | Exception | None] = queue.Queue(_BURST)
 
@@ -47,19 +50,21 @@ def bursts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
 
     threading.Thread(target=read, daemon=True).start()
     burst: list[_Item] = []
+    total = 0
     while True:
         try:
             entry = arrived.get(timeout=_PATIENCE if burst else None)
         except queue.Empty:
             yield burst
-            burst = []
+            burst, total = [], 0
             continue
         if not isinstance(entry, tuple):
             break
         burst.append(entry[0])
-        if len(burst) == _BURST:
+        total += size(entry[0])
+        if total >= _BURST:
             yield burst
-            burst = []
+            burst, total = [], 0
     if burst:
         yield burst
     if entry:

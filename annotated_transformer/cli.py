@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from annotated_transformer import __version__
+from annotated_transformer._printable import printable
 from annotated_transformer.errors import InputError, TrainingError
 
 __all__ = ["main"]
 
 _DATA = (
     "a data set (multi30k, tatoeba, wmt14, lab; NAME:SPLIT for one part), one file of pairs "
-    "(TSV, CSV, JSON, JSON Lines, TMX, Parquet, xlsx), or two line-aligned files, source first"
+    "(TSV, CSV, JSON, JSON Lines, TMX, WMT's XML, Parquet, xlsx), or two line-aligned "
+    "or SGML files, source first"
 )
 
 
@@ -28,7 +30,7 @@ def _add_data(command: argparse.ArgumentParser) -> None:
     add("--source-lang", metavar="L", help="the language to translate from, such as en")
     add("--target-lang", metavar="L", help="the language to translate into")
     add("--columns", metavar="SOURCE,TARGET", help="two columns, by heading or by number from 1")
-    add("--encoding", help="of a file that is not Unicode, such as cp1252")
+    add("--encoding", metavar="E[,E]", help="such as cp1252; one name, or one for each file")
     add("--quotes", choices=["csv", "text"], help="whether quotation marks wrap cells or are text")
     add("--part", metavar="NAME", help="the sheet of a workbook, or the member of a zip file")
 
@@ -48,6 +50,7 @@ def _add_search(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--beam", type=int, metavar="N", help="the beam's size; 1 is greedy (default: the model's)")
     add("--length-penalty", type=float, metavar="ALPHA", help="(default: the model's)")
+    add("--no-split", action="store_true", help="give the model whole lines, not their sentences")
     add("--precision", default="float32", metavar="P", help="float32 (default), or auto for speed")
     _add_device(command)
 
@@ -92,11 +95,13 @@ def _parser() -> argparse.ArgumentParser:
     translate = command("translate", "translate text, with one line out for each line in")
     translate.add_argument("text", nargs="*", metavar="TEXT", help="(default: standard input)")
     _add_default_model(translate)
-    translate.add_argument("--input", metavar="FILE", help="a file with a sentence on each line")
+    translate.add_argument(
+        "--input", metavar="FILE", help="a file with a sentence or paragraph a line"
+    )
     translate.add_argument("--encoding", help="of input that is not Unicode, such as cp1252")
     _add_search(translate)
 
-    evaluate = command("evaluate", "score a model with sacreBLEU's BLEU and chrF")
+    evaluate = command("evaluate", "score with sacreBLEU; further files are further references")
     _add_data(evaluate)
     evaluate.add_argument("--model", required=True, metavar="DIR|NAME")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
@@ -123,7 +128,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _fail(error: object, status: int) -> int:
-    print("annotated-transformer: error:", *str(error).splitlines(), file=sys.stderr)
+    print("annotated-transformer: error:", *printable(str(error)).splitlines(), file=sys.stderr)
     return status
 
 

@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import annotated_transformer as at
+from annotated_transformer._device import tune_cpu
 from annotated_transformer.decoding.beam import beam_search
 from annotated_transformer.decoding.scores import score
 from annotated_transformer.export._export import export
@@ -79,6 +80,7 @@ def main() -> None:
     parser.add_argument("--model", default="runs/quick-en-de")
     parser.add_argument("--data", default="multi30k:valid")
     given = parser.parse_args()
+    tune_cpu()  # as the command does
     exact, narrow = (
         at.Translator.load(given.model, device="cpu", precision=p) for p in ("float32", "auto")
     )
@@ -112,9 +114,11 @@ def main() -> None:
             chosen[f"CTranslate2 {kind}"] = fastest(options, sample)
             single[f"CTranslate2 {kind}"] = fastest(options, sample[:1])[1]
 
-    ours: dict[str, Translate] = {"ours, float32": partial(exact.translate, beam_size=4)}
+    ours: dict[str, Translate] = {
+        "ours, float32": partial(exact.translate, beam_size=4, split=False)
+    }
     if narrow.model.embedding.weight.dtype != torch.float32:
-        ours["ours, bfloat16"] = partial(narrow.translate, beam_size=4)
+        ours["ours, bfloat16"] = partial(narrow.translate, beam_size=4, split=False)
     ways, outputs = ours | {name: way for name, (_, way) in chosen.items()}, {}
 
     def run(name: str) -> None:

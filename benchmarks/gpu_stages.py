@@ -73,7 +73,7 @@ def quality(seed: int, device: str) -> Figures:
         "steps": last["step"],
         "training_minutes": round(last["seconds"] / 60, 2),
         "valid_bleu_greedy": last["valid_bleu"],
-        "scores": asdict(scores),
+        "scores": asdict(scores) | {"split": True},
     }
 
 

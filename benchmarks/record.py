@@ -63,6 +63,7 @@ def test(translator: at.Translator, data: str) -> dict[str, Any]:
     figures = asdict(score(translations, references, lang))
     greedy = translator.translate((source for source, _ in corpus), beam_size=1)
     figures["bleu_greedy"] = score(greedy, references, lang).bleu
+    figures["split"] = True  # into sentences, as `translate` does
     if data.startswith("multi30k"):
         figures["bleu_lowercased_moses"] = moses_bleu(translations, references, lang)
     return {

@@ -56,7 +56,7 @@ def run(
         found = {
             "seed": seed,
             "perplexity": round(math.exp(last["valid_loss"]), 2),
-            "bleu": round(at.evaluate(translator, f"{data}:valid").bleu, 2),
+            "bleu": round(at.evaluate(translator, f"{data}:valid", split=False).bleu, 2),
             "bleu_greedy": last["valid_bleu"],
             "steps": last["step"],
             "parameters": sum(parameter.numel() for parameter in translator.model.parameters()),

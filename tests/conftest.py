@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from tests.helpers import TINY
 os.environ["ANNOTATED_TRANSFORMER_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # for child processes: sums depend on the number of threads
 torch.set_num_threads(1)
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests start and stop.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests/fixtures/cases"
 PROGRAM = [sys.executable, "-m", "annotated_transformer"]
 TINY = {
     "vocab_size": 200,

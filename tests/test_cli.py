@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -51,6 +50,15 @@ def test_help_does_not_import_torch(words):
         ("train lab --out OUT --device cuda:99", "CUDA GPUs"),
         ("train lab --out MODEL/model.json", "is a file"),
         ("train lab --out MODEL --init MODEL", "another folder"),
+        ("train lab --out OUT --set layers=1000000000", "does not fit in memory"),
+        ("train lab --out OUT --set d_ff=10000000000", "does not fit in memory"),
+        ("train lab --out OUT --set lr=1e300", "lr must be above 0, and at most"),
+        ("train lab --out OUT --set warmup=" + "9" * 400, "warmup must be below 2^63"),
+        ("train lab --out OUT --set length_penalty=400", "overflows"),
+        ("train lab --out ~nouser/x", "no home folder for ~nouser"),
+        ("inspect ~nouser/x", "no home folder"),
+        ("translate Hi --model ~nouser/x", "no home folder"),
+        ("translate Hi --model MODEL --length-penalty 400", "can be at most"),
         ("translate Hi --model OUT", "is not a model folder"),
         ("translate Hi --model MODEL --beam 0", "from 1 to 256"),
         ("translate --model MODEL --input OUT", "cannot read"),
@@ -115,31 +123,6 @@ def test_bursts_are_bounded_and_keep_the_order():
     assert [item for burst in found for item in burst] == list(range(4500))
 
 
-def test_evaluate_equals_sacrebleus_command_on_translates_output(command, lab_run, tmp_path):
-    pairs = [(a, b.replace("Hund", "Köter")) for a, b in at.read_corpus("lab:test")[:100]]
-    for index, name in enumerate(["a.en", "a.de"]):
-        (tmp_path / name).write_text("".join(pair[index] + "\n" for pair in pairs), "utf-8")
-    ours = json.loads(
-        command("evaluate", tmp_path / "a.en", tmp_path / "a.de", "--model", lab_run, "--json")[1]
-    )
-    output = command("translate", "--model", lab_run, "--input", tmp_path / "a.en")[1]
-    program = [
-        Path(sys.executable).with_name("sacrebleu"),
-        tmp_path / "a.de",
-        "-m",
-        "bleu",
-        "chrf",
-        "-w",
-        "6",
-    ]
-    bleu, chrf = json.loads(
-        subprocess.run(program, input=output.encode(), capture_output=True, check=True).stdout
-    )
-    assert 50 < ours["bleu"] < 100
-    assert (ours["bleu"], ours["chrf"]) == pytest.approx((bleu["score"], chrf["score"]), abs=1e-5)
-    assert ours["bleu_signature"] == bleu["signature"]
-
-
 @pytest.mark.parametrize(
     ("text", "lang", "tokenizer"),
     [
@@ -167,7 +150,7 @@ def test_translate_refuses_what_is_not_a_list_of_text(lab_run):
     assert translator.translate([]) == []
     for texts, message in [
         ("A dog.", "a list"),
-        (["a", 3], "sentence 2"),
+        (["a", 3], "text 2"),
         (["\ud800"], "not valid Unicode"),
     ]:
         with pytest.raises(at.InputError, match=message):

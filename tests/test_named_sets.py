@@ -5,6 +5,7 @@ import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -38,7 +39,7 @@ def server(monkeypatch):
         local.replies, local.requests, local.url = {}, 0, f"http://127.0.0.1:{local.server_port}/"
         for name in ("MULTI30K_URL", "TATOEBA_URL", "WMT14_URL"):
             monkeypatch.setattr(_named, name, local.url)
-        monkeypatch.setattr(_download, "_WAITS", (0, 0))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("ANNOTATED_TRANSFORMER_OFFLINE")
         monkeypatch.delenv("ANNOTATED_TRANSFORMER_DATA", raising=False)
@@ -65,8 +66,8 @@ def test_a_download_retries_and_is_then_cached(server):
 @pytest.mark.parametrize(
     ("name", "reply", "digest", "message"),
     [
-        ("a", (b"who", 5), None, "stopped at 3 of 5"),
-        ("a", b"wrong", sha256(b"whole"), "SHA-256"),
+        ("a", (b"who", 5), None, "3 bytes read, 2 more expected"),
+        ("a", b"wrong", sha256(b"whole"), "SHA256"),
         ("a.zip", b"<html>moved</html>", None, "not a zip"),
     ],
 )
@@ -79,7 +80,7 @@ def test_a_bad_download_leaves_no_file(server, tmp_path, name, reply, digest, me
 
 def test_a_dead_address_says_where_to_put_the_file_and_never_falls_back(server, tmp_path, command):
     status, _, error = command("train", "multi30k", "--out", tmp_path / "run")
-    assert (status, server.requests) == (2, 1)
+    assert (status, server.requests) == (2, 3)
     assert str(tmp_path / "cache/multi30k/train.en.gz") in error
     assert not (tmp_path / "run").exists()
 

@@ -25,9 +25,9 @@ def test_it_is_small_and_credited(name):
 def test_it_scores_what_its_card_says(real_data, name):
     stated = recorded(name)["scores"]["tatoeba:test"]["bleu"]
     assert f"| {stated} |" in (SHIPPED / name / "README.md").read_text("utf-8")
-    assert at.evaluate(at.Translator.load(name), "tatoeba:test").bleu == pytest.approx(
-        stated, abs=0.1
-    )
+    split = recorded(name)["scores"]["tatoeba:test"]["split"]
+    found = at.evaluate(at.Translator.load(name), "tatoeba:test", split=split)
+    assert found.bleu == pytest.approx(stated, abs=0.1)
 
 
 def test_the_chinese_model_reads_both_scripts(command):

@@ -31,6 +31,7 @@ for versions in "$@"; do
     --set warmup=20 --set lr=0.01 --tensorboard
   run translate --model run "The dog sleeps." | grep Hund
   run translate "Where is the station?" | grep Bahnhof
+  run translate "Mr. Smith is here. I am tired." | grep müde
   run evaluate lab:test --model run | grep BLEU
   run attention "A dog runs." --out view.png
   env/bin/python -c '

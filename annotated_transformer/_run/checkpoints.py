@@ -14,12 +14,14 @@ import torch
 from torch import Tensor
 
 from annotated_transformer._console import note
-from annotated_transformer._files import write_bytes
+from annotated_transformer._files import before_writing, write_bytes
 from annotated_transformer._model_folder import FORMAT, check_format
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.loop import Average, Progress
 from annotated_transformer.training.scale import Learner
+
+_OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum")
 
 
 @dataclass
@@ -52,6 +54,13 @@ def _checksum(tensors: dict[str, Tensor]) -> int:
     return total
 
 
+def _seal(tensors: dict[str, Tensor], facts: dict[str, Any]) -> int:
+    """A checksum of all that `_checksum` leaves out. Early checkpoints have none."""
+    layout = {name: [str(tensor.dtype), *tensor.shape] for name, tensor in tensors.items()}
+    rest = {key: value for key, value in facts.items() if key != "seal"}
+    return zlib.crc32(json.dumps([layout, rest], sort_keys=True).encode())
+
+
 def saved(run: Path) -> list[Path]:
     """Oldest first."""
     return sorted(run.glob(f"checkpoints/step-{'[0-9]' * 9}.safetensors"))
@@ -76,6 +85,8 @@ def save(run: Path, state: State) -> None:
         "checksum": _checksum(tensors),
     }
     path = run / "checkpoints" / f"step-{state.progress.step:09}.safetensors"
+    facts["seal"] = _seal(tensors, facts)
+    before_writing()
     path.parent.mkdir(exist_ok=True)
     write_bytes(path, safetensors.torch.save(tensors, {"state": json.dumps(facts)}))
     earlier = [other for other in saved(run) if other < path]
@@ -96,9 +107,28 @@ def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     with safetensors.safe_open(path, "pt") as file:
         facts = json.loads((file.metadata() or {})["state"])
         tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    if facts["checksum"] != _checksum(tensors):
+    seal = _seal(tensors, facts)
+    if facts["checksum"] != _checksum(tensors) or facts.get("seal", seal) != seal:
         raise ValueError("its checksum is wrong")
     return tensors, facts
+
+
+def _check(path: Path, state: State, tensors: dict[str, Tensor], facts: dict[str, Any]) -> None:
+    """Raise ValueError unless this is the step in the file's name, of the model in `state`."""
+    if facts["step"] != step_of(path) or {"seconds", "averaged", "budget", "scaler"} - facts.keys():
+        raise ValueError("its step or its description is wrong")
+    shapes = {name: weight.shape for name, weight in state.model.state_dict().items()}
+    parts = ["model", "average"] if facts["averaged"] else ["model"]
+    wanted = {f"{part}/{name}": shape for part in parts for name, shape in shapes.items()}
+    for name, tensor in tensors.items():
+        part, *place = name.split("/")
+        if part == "optimiser" and place[0] in shapes and place[-1] in _OPTIMISER_STATE:
+            stacked = tensor.shape[:1] if place[-1] == "momentum" else torch.Size()  # by Muon
+            wanted[name] = torch.Size() if place[-1] == "step" else stacked + shapes[place[0]]
+        if wanted.pop(name, None) != tensor.shape:
+            raise ValueError(f"it holds a tensor {name}, which this run has no place for")
+    if wanted:
+        raise ValueError(f"it lacks {min(wanted)}")
 
 
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -134,10 +164,11 @@ def restore(run: Path, state: State) -> dict[str, float] | None:
     for path in reversed(paths):
         try:
             tensors, facts = _read(path)
-        except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+            check_format(facts, path)  # `run.json` has refused a later format: this is damage
+            _check(path, state, tensors, facts)
+        except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
             note(f"{path} is damaged or cut off ({error}), so it is passed over")
             continue
-        check_format(facts, path)
         _apply(state, tensors, facts)
         return dict(facts["budget"])
     if paths:

@@ -1,7 +1,8 @@
 """Whose folder this is: `run.json`, the lock, and the refusal when something differs."""
 
+import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,44 @@ from typing import Any
 import filelock
 
 from annotated_transformer import _model_folder, _settings
-from annotated_transformer._files import PARTIAL, read_json, write_json
+from annotated_transformer._files import PARTIAL, guarded, read_json, write_json
 from annotated_transformer.data._corpus import Corpus
-from annotated_transformer.errors import InputError
+from annotated_transformer.errors import InputError, TrainingError
 
-RUN, LOCK = "run.json", ".lock"
+RUN, LOCK, OWNER = "run.json", ".lock", ".owner"
 
 
 def _is_leftover(path: Path) -> bool:
     """Whether a run that died before writing `run.json`, or a file manager, could have made it."""
-    return path.name in (LOCK, ".DS_Store") or path.match(f"{RUN}.*{PARTIAL}")
+    return path.name in (LOCK, OWNER, ".DS_Store") or path.match(f"{RUN}.*{PARTIAL}")
+
+
+@contextmanager
+def _owning(folder: Path) -> Iterator[None]:
+    """A lock moves with its folder, and leaves the path free for another run. So mark the folder,
+    and write only while the mark is at that path. Network drives have no stable inode to go by."""
+    mark = secrets.token_hex(8).encode()
+
+    def check() -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if (folder / OWNER).read_bytes() == mark:
+                return
+        raise TrainingError(
+            f"{folder} was moved, deleted or replaced during the run, so nothing more is written "
+            "there. If it was moved, repeat the command with its new place as --out"
+        )
+
+    try:
+        (folder / OWNER).write_bytes(mark)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
+    try:
+        with guarded(check):
+            yield
+    finally:
+        with suppress(TrainingError, OSError):
+            check()
+            (folder / OWNER).unlink()
 
 
 @contextmanager
@@ -49,7 +78,8 @@ def claim(folder: Path) -> Iterator[None]:
         for pattern in ("*", "checkpoints/*", "prepared/*"):
             for leftover in folder.glob(f"{pattern}.[0-9]*{PARTIAL}"):
                 leftover.unlink()
-        yield
+        with _owning(folder):
+            yield
     finally:
         lock.release()
 
@@ -82,6 +112,8 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     # A setting that an earlier release did not have had the value that is now its default.
     defaults = _settings.flatten(*_settings.resolve("base", {}))
     before = defaults | old["settings"] | {key: old[key] for key in ("seed", "init", "languages")}
+    if not any(old["languages"]):  # a later release may recognise names that an earlier one did not
+        before["languages"] = new["languages"]
     for key, value in (
         new["settings"] | {key: new[key] for key in ("seed", "init", "languages")}
     ).items():

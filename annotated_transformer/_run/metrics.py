@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annotated_transformer._extras import require
-from annotated_transformer._files import write_bytes
+from annotated_transformer._files import before_writing, write_bytes
 
 METRICS = "metrics.jsonl"
 
@@ -38,6 +38,7 @@ class Metrics:
             self._writer = writer(run / "tensorboard", purge_step=step + 1)
 
     def add(self, row: dict[str, float]) -> None:
+        before_writing()
         with self._path.open("a") as file:
             file.write(json.dumps(row) + "\n")
         if self._writer:

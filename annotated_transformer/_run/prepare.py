@@ -1,5 +1,7 @@
 """Turning a corpus into arrays of ids on disk, in memory that does not grow with the corpus."""
 
+import hashlib
+import json
 import math
 import random
 import re
@@ -9,12 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, cycle, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from annotated_transformer import _model_folder
 from annotated_transformer._console import note, progress_bar
-from annotated_transformer._files import atomic, read_json, write_bytes, write_json
+from annotated_transformer._files import atomic, read_json, sha256, write_bytes, write_json
 from annotated_transformer.data._augment import variants
 from annotated_transformer.data._corpus import Corpus, Pair
 from annotated_transformer.data._holdout import hold_out, source_key
@@ -24,6 +27,7 @@ from annotated_transformer.errors import InputError
 
 FOLDER = "prepared"
 
+_ARRAYS = ("source", "target", "lengths")
 _SAMPLE_CHARACTERS = 30_000_000  # the vocabulary is learnt from at most about this much text
 _MAX_VALID = 3000
 _MAX_VARIANTS, _MAX_ROUNDS = 600_000, 30  # after so many, an epoch meets the first ones again
@@ -75,7 +79,9 @@ def _variants(
 
 
 def _texts_for_subwords(sample: list[Pair], extra: list[Pair]) -> list[str]:
-    texts = list(chain.from_iterable(sample + extra[: len(sample) // 4]))
+    pairs = sample + extra[: len(sample) // 4]
+    # SentencePiece keeps ▅ for itself, and skips any text that has one. It is spelt in bytes.
+    texts = [t.replace("▅", "") or "." for t in chain.from_iterable(pairs)]
     if extra:  # with no piece that holds two digits, a number is copied digit by digit
         return [*(re.sub("[0-9]+", "", text) for text in texts), *string.digits]
     return texts
@@ -183,19 +189,25 @@ def prepare(
         f"{'training:':11}{counts['kept']:,} pairs"
         + "".join(f"; {n:,} {why}" for why, n in left_out.items() if n)
     )
-    sizes = {name: (folder / name).stat().st_size for name in ("source", "target", "lengths")}
-    done = {"sizes": sizes, "report": report, "valid": fitting}
+    sizes = {name: (folder / name).stat().st_size for name in _ARRAYS}
+    done: dict[str, Any] = {"sizes": sizes, "report": report, "valid": fitting}
     if augment:
         report.append(f"{'variants:':11}{added['kept'] // rounds:,} more in each epoch")
         done["variants"] = {"own": counts["kept"], "rounds": rounds}
-    write_json(folder / "done.json", done)
+    write_json(folder / "done.json", done | {"checksum": _checksum(folder, done)})
+
+
+def _checksum(folder: Path, done: dict[str, Any]) -> str:
+    described = json.dumps([done, *(sha256(folder / name) for name in _ARRAYS)])
+    return hashlib.sha256(described.encode()).hexdigest()
 
 
 def is_prepared(run: Path) -> bool:
+    """Whether all of it is there, and as it was written. Without a checksum, nobody can tell."""
     try:
-        sizes = read_json(run / FOLDER / "done.json")["sizes"]
-        whole = all((run / FOLDER / name).stat().st_size == size for name, size in sizes.items())
-        return whole and (run / _model_folder.SUBWORDS).is_file()
+        done = read_json(run / FOLDER / "done.json")
+        whole = done.pop("checksum") == _checksum(run / FOLDER, done)
+        return bool(whole) and (run / _model_folder.SUBWORDS).is_file()
     except (InputError, OSError, KeyError):
         return False
 

@@ -1,19 +1,21 @@
 """`train`: check the arguments, claim the folder, prepare the data, and train."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from annotated_transformer import _device, _model_folder, _settings
+from annotated_transformer import _building, _device, _model_folder, _search, _settings
 from annotated_transformer._console import in_notebook, note, shown_on
 from annotated_transformer._extras import require
-from annotated_transformer._files import sha256
+from annotated_transformer._files import user_path
 from annotated_transformer._run import folder, prepare, team
+from annotated_transformer._run.origin import open_origin
 from annotated_transformer._run.session import Session, is_out_of_memory
 from annotated_transformer._translator import Translator
 from annotated_transformer.data import _languages
@@ -55,12 +57,31 @@ def _validation_set(corpus: Corpus, valid: Data | None) -> Corpus | None:
     return found
 
 
+def _check_fits(config: ModelConfig, device: torch.device) -> None:
+    # Beside the weights there are their gradients and at least one average of those.
+    _building.check_fits(config, "the model", copies=1 if device.type == "cuda" else 3)
+
+
+def _run_folder(out: object) -> Path:
+    path = user_path(out, "out")
+    if re.search("[\ud800-\udfff]", str(path)):  # safetensors could not open its checkpoints
+        raise InputError(f"{path}: this name is not valid UTF-8. Choose another --out")
+    return path
+
+
+def _random_state_kept(device: torch.device) -> AbstractContextManager[None]:
+    """Each step seeds the generator of its device, for dropout."""
+    if device.type == "cpu":
+        return torch.random.fork_rng([])
+    return torch.random.fork_rng([device], device_type=device.type)
+
+
 def _build(
     config: ModelConfig, start: _model_folder.Stored | None, seed: int, device: torch.device
 ) -> Transformer:
+    _check_fits(config, device)
     try:
-        torch.default_generator.manual_seed(seed)
-        model = Transformer(config)
+        model = _building.build(config, seed)
         if start:
             model.load_state_dict(start.model.state_dict())
         return model.to(device)
@@ -98,7 +119,7 @@ def train(
     seed: int = 1,
     device: str | torch.device = "auto",
     settings: Mapping[str, Any] | None = None,
-    init: str | os.PathLike[str] | None = None,
+    init: str | os.PathLike[str] | Translator | None = None,
     tensorboard: bool = False,
     sample: str | None = None,
 ) -> Translator:
@@ -116,7 +137,8 @@ def train(
         seed: It decides the first weights, the order of the data, and dropout.
         device: `"auto"`, `"cpu"`, `"cuda"`, `"cuda:N"` or `"mps"`.
         settings: Changes to the preset, such as `{"heads": 2}`.
-        init: A model to fine-tune. Its sizes and its vocabulary are kept.
+        init: A model to fine-tune, as a folder, a name or a `Translator`, which is not changed.
+            Its sizes and its vocabulary are kept.
         tensorboard: Also write the metrics to `out/tensorboard`.
         sample: In a notebook, the sentence whose translation is shown as the run goes. The
             default is the first of the validation set.
@@ -127,18 +149,18 @@ def train(
         KeyboardInterrupt: The run was stopped. It has been saved, unless stopped twice.
     """
     _device.tune_cpu()
-    out, length = Path(out).expanduser(), _length(steps, epochs, minutes)
+    out, length = _run_folder(out), _length(steps, epochs, minutes)
     seed = _settings.checked("seed", seed, int, (lambda x: 0 <= x < 2**63, "from 0 to 2^63 - 1"))
-    start_folder = None if init is None else _model_folder.locate(init)
-    if start_folder and start_folder.resolve() == out.resolve():
-        raise InputError(f"--init and --out are both {out}: fine-tune into another folder")
-    start = _model_folder.load(start_folder) if start_folder else None
+    origin = None if init is None else open_origin(init, out)
+    start = origin.stored if origin else None
     values = folder.preset_for(out, preset)
     config, recipe = _settings.resolve(
         values, settings or {}, start.model.config if start else None
     )
     chosen = _device.resolve_device(device)
     dtype = _device.resolve_precision(recipe.precision, chosen)
+    _check_fits(replace(config, vocab_size=1), chosen)  # the text decides the vocabulary's size
+    _search.check_penalty(recipe.length_penalty, [])
     if tensorboard:
         require("tensorboard", "tensorboard", "--tensorboard")
     if sample is not None and not (isinstance(sample, str) and 0 < len(sample.strip()) <= 200):
@@ -152,6 +174,7 @@ def train(
             pairs.source_lang or (start.source_lang if start else None),
             pairs.target_lang or (start.target_lang if start else None),
         ]
+        stack.enter_context(_random_state_kept(chosen))
         crew = stack.enter_context(team.join(chosen))
         if crew.leads:
             valid_pairs = _validation_set(pairs, valid)
@@ -163,7 +186,7 @@ def train(
                 "preset_values": asdict(values),
                 "settings": _settings.flatten(config, recipe),
                 "seed": seed,
-                "init": start_folder and sha256(start_folder / _model_folder.WEIGHTS),
+                "init": origin and origin.digest,
                 "languages": langs,
             }
             try:
@@ -190,10 +213,11 @@ def train(
         stored = _model_folder.Stored(
             model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
         )
+        stored.card = origin.card if origin else None
         steps_per_epoch = len(data.pairs.epoch(recipe.batch_tokens, seed, 0))
         budget = _budget(length, values, steps_per_epoch, start is not None)
         if sample:
-            Translator(stored)._encode(sample, "sample")  # refuse it now, not some steps later
+            _search.encode(stored, sample, "sample")  # refuse it now, not some steps later
         parts = out, stored, data, recipe, budget, steps_per_epoch, seed, dtype, crew
         Session(*parts, tensorboard, board, sample).run()
     return Translator.load(out, device=chosen)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import torch
 
+from annotated_transformer import _search
 from annotated_transformer._model_folder import Stored
-from annotated_transformer._translator import Translator
 from annotated_transformer.data._corpus import Pair
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.decoding.scores import bleu_metric
@@ -33,7 +33,7 @@ class Validator:
         objective, device = Objective(model, smoothing=0.0), model.embedding.weight.device
         batches = (self.pairs.batch(rows) for rows in self.pairs.epoch(self.tokens, 0, 0))
         loss = sum(float(objective(Batch(*(t.to(device) for t in batch)))) for batch in batches)
-        translations = Translator(replace(self.stored, model=model))._search(self.sources, 1, None)
+        translations = _search.texts(replace(self.stored, model=model), self.sources, 1, 0)
         return {
             "valid_loss": round(loss / int(self.pairs.target.lengths.sum()), 4),
             "valid_bleu": round(self.bleu.corpus_score(translations, [self.references]).score, 2),
@@ -43,6 +43,7 @@ class Validator:
         """Greedily, with the model as it is between two steps."""
         model, training = self.stored.model, self.stored.model.training
         try:
-            return Translator(self.stored).translate([text], beam_size=1)[0]
+            source = _search.encode(self.stored, text, "sample")
+            return _search.texts(self.stored, [source], 1, 0)[0]
         finally:
             model.train(training)

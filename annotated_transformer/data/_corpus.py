@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import overload
 
 from annotated_transformer._files import sha256
+from annotated_transformer._printable import printable
 from annotated_transformer.errors import InputError
 
 Pair = tuple[str, str]
@@ -29,6 +30,16 @@ class Options:
     encoding: str | None = None
     quotes: str | None = None
     part: str | None = None
+    more_files: bool = False  # `encoding` is also for files that are read apart from these
+
+
+def choose_part(names: list[str], options: Options, holds: str) -> str:
+    """The one of a file's sheets, members or lists that is meant."""
+    chosen = [name for name in names if options.part in (None, name)]
+    if len(chosen) != 1:
+        advice = f"none is {options.part!r}" if options.part else "choose one with --part"
+        raise InputError(f"{holds} {names[:10]}: {advice}")
+    return chosen[0]
 
 
 @dataclass
@@ -40,6 +51,7 @@ class Reading:
     target_lang: str | None
     facts: dict[str, str] = field(default_factory=dict)
     unit: str = "line"  # what a row's number counts
+    by_line: bool = False  # whether a row's number says which sentence it is, as in aligned files
 
 
 @dataclass
@@ -172,4 +184,4 @@ class Corpus:
             f"{n:,} {reason} (first at {self._reading.unit} {survey.first_dropped[reason]})"
             for reason, n in survey.dropped.items()
         ) or "nothing"  # fmt: skip
-        return "\n".join(f"{key + ':':11}{value}" for key, value in lines.items())
+        return printable("\n".join(f"{key + ':':11}{value}" for key, value in lines.items()))

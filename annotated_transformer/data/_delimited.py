@@ -8,8 +8,9 @@ from itertools import islice
 
 from annotated_transformer.data import _languages
 from annotated_transformer.data._corpus import Options, Reading
+from annotated_transformer.data._decoding import MAX_LINE
 from annotated_transformer.data._tables import read_table
-from annotated_transformer.data._text import MAX_LINE, File
+from annotated_transformer.data._text import File
 from annotated_transformer.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}

@@ -1,27 +1,16 @@
 """Finding a data set's files: in the user's data folder, in the cache, or on the network."""
 
-import hashlib
-import http.client
 import os
-import time
-import urllib.error
-import urllib.request
 import zipfile
 from pathlib import Path
 
-from annotated_transformer._console import note, progress_bar
+from annotated_transformer._console import progress_bar
 from annotated_transformer._files import atomic
 from annotated_transformer.errors import InputError
-
-_WAITS = (1.0, 4.0)  # seconds before the second and the third try
 
 
 class UnavailableError(InputError):
     """A named data set is not on this machine and cannot be downloaded."""
-
-
-class _BadDownloadError(Exception):
-    pass
 
 
 def _cache() -> Path:
@@ -48,24 +37,14 @@ def check_online(name: str, origin: str) -> None:
         raise unavailable(name, origin, "ANNOTATED_TRANSFORMER_OFFLINE forbids downloads")
 
 
-def _download(url: str, path: Path, sha256: str | None) -> None:
-    request = urllib.request.Request(url, headers={"User-Agent": "annotated-transformer"})
-    with urllib.request.urlopen(request, timeout=30) as response, atomic(path) as file:
-        size, digest = int(response.headers.get("Content-Length") or 0), hashlib.sha256()
-        with progress_bar(f"Downloading {path.name}", size or None, "B", delay=0) as bar:
-            while block := response.read(1 << 16):
-                file.write(block)
-                digest.update(block)
-                bar.update(len(block))
-        file.flush()
-        if file.tell() < size:
-            raise _BadDownloadError(f"the download stopped at {file.tell():,} of {size:,} bytes")
-        if sha256 and digest.hexdigest() != sha256:
-            raise _BadDownloadError(f"its SHA-256 is {digest.hexdigest()}, not {sha256}")
-        if path.suffix == ".zip":  # these have no fixed hash, but carry checksums of their own
-            with zipfile.ZipFile(file.name) as archive:
-                if damaged := archive.testzip():
-                    raise _BadDownloadError(f"{damaged} in it is damaged")
+def _check_zip(file: str) -> None:
+    """These have no fixed hash, but carry checksums of their own. A ValueError is retried."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} in it is damaged")
+    except zipfile.BadZipFile as error:
+        raise ValueError(error) from error
 
 
 def fetch(name: str, url: str, sha256: str | None = None) -> Path:
@@ -73,18 +52,21 @@ def fetch(name: str, url: str, sha256: str | None = None) -> Path:
     if path := find(name):
         return path
     check_online(name, url)
-    path, waits = _cache() / name, list(_WAITS)
-    while True:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _download(url, path, sha256)
-            return path
-        except (OSError, http.client.HTTPException, zipfile.BadZipFile, _BadDownloadError) as error:
-            final = isinstance(error, urllib.error.HTTPError) and error.code in (403, 404, 410)
-            if final or not waits:
-                raise unavailable(name, url, error) from error
-            note(f"{name}: {error}; trying again")
-            time.sleep(waits.pop(0))
+    import pooch
+
+    def download(url: str, file: str, store: object) -> None:
+        headers = {"User-Agent": "annotated-transformer", "Accept-Encoding": "identity"}
+        with progress_bar(f"Downloading {Path(name).name}", 1, "B") as bar:
+            pooch.HTTPDownloader(bar, 1 << 16, timeout=30, headers=headers)(url, file, store)
+        if name.endswith(".zip"):
+            _check_zip(file)
+
+    pooch.get_logger().setLevel("WARNING")  # the bar says what it would
+    files = pooch.Pooch(_cache(), "", {name: sha256}, {name: url}, retry_if_failed=2)
+    try:
+        return Path(files.fetch(name, downloader=download))
+    except (OSError, ValueError) as error:
+        raise unavailable(name, url, error) from error
 
 
 def store(name: str, content: bytes) -> Path:

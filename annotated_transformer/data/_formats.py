@@ -8,15 +8,18 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 
 from annotated_transformer.data import _languages
-from annotated_transformer.data._corpus import Options, Reading, Row
+from annotated_transformer.data._corpus import Options, Reading, Row, choose_part
 from annotated_transformer.data._delimited import read_delimited
 from annotated_transformer.data._records import read_json_file, read_parquet
-from annotated_transformer.data._text import File, detect_encoding
+from annotated_transformer.data._test_sets import has_segments, read_wmt_xml, root_of, segment_rows
+from annotated_transformer.data._text import File, encoding_facts, with_encodings
 from annotated_transformer.data._tmx import read_tmx
 from annotated_transformer.data._xlsx import read_xlsx
 from annotated_transformer.errors import InputError
 
 _OF_PAIRS = (".tsv", ".csv", ".json", ".jsonl", ".ndjson", ".tmx", ".parquet", ".xlsx")
+_MARKED_UP = (".sgm", ".sgml", ".xml")
+_OTHER_MARKUP = {"xliff": "XLIFF", "html": "a web page", "martif": "TBX", "tbx": "TBX"}
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.|_about\.|readme|licen[cs]e)|/$", re.IGNORECASE)
 
 
@@ -53,6 +56,31 @@ def _data_in(members: list[File]) -> list[File]:
     return [file for file in members if not _NOT_DATA.search(file.member or "")]
 
 
+def _code(file: File) -> str:
+    """`de` for `news.de` and for `news.de.sgm`."""
+    return (file.name.with_suffix("") if file.suffix in _MARKED_UP else file.name).suffix[1:]
+
+
+def _languages_named(files: list[File], options: Options) -> tuple[str | None, str | None]:
+    """The languages asked for, or else those of endings such as `.en` and `.de.sgm`."""
+    wanted = options.source_lang, options.target_lang
+    codes = [_code(file) for file in files]
+    known = [_languages.named_by(code, wanted) for code in codes]
+    named = [
+        lang or _languages.rarer_code(code, known, wanted)
+        for lang, code in zip(known, codes, strict=True)
+    ]
+    if named[0] == named[1]:
+        return wanted
+    for side, lang in enumerate(wanted):
+        if lang and lang != wanted[1 - side] and _languages.matches(lang, named) == [1 - side]:
+            raise InputError(
+                f"{files[1 - side]} is named as {named[1 - side]}, which was asked for as the "
+                f"{('source', 'target')[side]}: give the source's file first"
+            )
+    return (wanted[0] or named[0], wanted[1] or named[1]) if all(named) else wanted
+
+
 def read_aligned(source: File, target: File, options: Options) -> Reading:
     files = []
     for file in (source, target):
@@ -63,18 +91,26 @@ def read_aligned(source: File, target: File, options: Options) -> Reading:
                 "the two sides of one corpus; give a file of pairs alone"
             )
         files += inside
-    wanted = options.source_lang, options.target_lang
-    named = [_languages.named_by(file.suffix[1:], wanted) for file in files]
-    if all(named) and named[0] != named[1]:
-        if any(
-            lang and _languages.matches(lang, named) == [1 - i] for i, lang in enumerate(wanted)
+    files = with_encodings(files, options)
+    langs, facts = _languages_named(files, options), encoding_facts(files, options)
+    for file in files:
+        if not has_segments(file) and (
+            file.start().startswith("<?xml")
+            or (file.suffix in _MARKED_UP and root_of(file.start()))
         ):
-            raise InputError(
-                f"{source} is named as {named[0]} and {target} as {named[1]}, against the "
-                "languages asked for: give the source's file first"
-            )
-        wanted = wanted[0] or named[0], wanted[1] or named[1]
-    return Reading(lambda: aligned_rows(*files), *wanted, {"format": "two line-aligned files"})
+            raise _unknown_markup(file, root_of(file.start()))
+    if any(map(has_segments, files)):
+        facts = {"format": "the segments of SGML or XML"} | facts
+        return Reading(lambda: segment_rows(*files), *langs, facts, "segment", by_line=True)
+    facts = {"format": "two line-aligned files"} | facts
+    return Reading(lambda: aligned_rows(*files), *langs, facts, by_line=True)
+
+
+def _unknown_markup(file: File, root: str | None) -> InputError:
+    if root in ("tmx", "dataset"):
+        return InputError(f"{file} holds both sides of a corpus: give it alone")
+    kind = _OTHER_MARKUP.get(root or "", f"XML that opens with <{root}>")
+    return InputError(f"{file} is {kind}, which is not read: export it as TMX, TSV or CSV")
 
 
 def _read_zip(file: File, options: Options) -> Reading:
@@ -88,18 +124,19 @@ def _read_zip(file: File, options: Options) -> Reading:
     ]:
         data, options = chosen, replace(options, part=None)
     if len(data) == 1:
-        name = PurePosixPath(data[0].member or "")
-        if any(name.endswith("_about.txt") for name in names) and len(name.stem) == 3:
-            return read_delimited(data[0], options, tatoeba=name.stem)
+        stem = PurePosixPath(data[0].member or "").stem
+        if any(name.endswith("_about.txt") for name in names) and len(stem) == 3:
+            return read_delimited(with_encodings(data, options)[0], options, tatoeba=stem)
         return read_single(data[0], options)
     wanted = options.source_lang, options.target_lang
-    sides = [(lang, m) for m in data if (lang := _languages.named_by(m.suffix[1:], wanted))]
+    sides = [(lang, m) for m in data if (lang := _languages.named_by(_code(m), wanted))]
     if len(sides) == len(dict(sides)) > 1:
         first, second = _languages.choose([lang for lang, _ in sides], *wanted, str(file))
         reading = read_aligned(sides[first][1], sides[second][1], options)
         reading.facts["columns"] = f"{sides[first][1].member} and {sides[second][1].member}"
         return reading
-    raise InputError(f"{file} holds {[m.member for m in data][:10]}: choose one with --part")
+    name = choose_part([m.member or "" for m in data], options, f"{file} holds")
+    return read_single(replace(file, member=name), replace(options, part=None))
 
 
 def read_single(file: File, options: Options) -> Reading:
@@ -115,10 +152,25 @@ def read_single(file: File, options: Options) -> Reading:
         raise InputError(
             f"{file} is an old Excel file or a tar archive: save it as xlsx, or unpack it"
         )
-    start = head.decode(detect_encoding(head, file.encoding), "ignore").lstrip()
-    if not start and len(head) < 4096:
+    files = with_encodings([file], options)
+    reading = _read_text(files[0], options)
+    reading.facts |= encoding_facts(files, options)
+    return reading
+
+
+def _read_text(file: File, options: Options) -> Reading:
+    start = file.start()
+    if not start and len(file.head(4096)) < 4096:
         raise InputError(f"{file} is empty")
-    if file.suffix == ".tmx" or start.startswith(("<?xml", "<tmx")):
+    root = root_of(start)
+    if root == "dataset":
+        return read_wmt_xml(file, options)
+    if has_segments(file):
+        raise InputError(f"{file} is one side of a test set: give the source, then the reference")
+    is_markup = file.suffix in (".tmx", *_MARKED_UP) or start.startswith(("<?xml", "<!DOCTYPE"))
+    if root in _OTHER_MARKUP or (is_markup and root and root.rpartition(":")[2] != "tmx"):
+        raise _unknown_markup(file, root)
+    if file.suffix == ".tmx" or start.startswith(("<?xml", "<tmx")) or root == "tmx":
         return read_tmx(file, options)
     if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"|\[\s*[\[{"]', start):
         return read_json_file(file, options)

@@ -12,6 +12,7 @@ from annotated_transformer.errors import InputError
 _NAMED_IN = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ar", "zh", "ja", "ko")
 _FILLER = {"text", "sentence", "sentences", "segment", "words", "lang", "language", "translation"}
 _ROLES = {"source", "src", "target", "tgt", "trg"}
+_NOT_CODES = _ROLES | {"ref", "hyp", "out", "txt", "tok", "raw", "bpe", "key", "num", "tag", "url"}
 _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3})){0,2}")
 _SCRIPTS = {
     "zh": "\u4e00-\u9fff",
@@ -89,6 +90,23 @@ def named_by(heading: str, wanted: tuple[str | None, ...] = ()) -> str | None:
     return None
 
 
+def rarer_code(text: str, beside: list[str | None], wanted: tuple[str | None, ...]) -> str | None:
+    """A three-letter code such as `pcm`, which counts only beside the code of another language.
+
+    Thousands of short words are such a code. So it must be one that has a name in Unicode's
+    locale data, or stand beside English or a language that was asked for.
+    """
+    code = text.strip().casefold()
+    if not re.fullmatch("[a-z]{3}", code) or not any(beside):
+        return None
+    expected = any(lang and matches(lang, beside) for lang in ("en", *wanted))
+    if code in babel.Locale("en").languages or (
+        expected and code not in _NOT_CODES and langcodes.tag_is_valid(code)
+    ):
+        return normalise(code)
+    return None
+
+
 def matches(wanted: str, present: list[str | None]) -> list[int]:
     """Where `wanted` stands in `present`: exactly if it can, else with any region or script."""
     exact = [i for i, lang in enumerate(present) if lang == wanted]
@@ -106,9 +124,7 @@ def choose(
     for lang in (source, target):
         found = matches(lang, list(present)) if lang else []
         if lang and not found:
-            raise InputError(
-                f"{where} holds {listed}, but no {lang}: set --source-lang and --target-lang"
-            )
+            raise InputError(f"{where} holds {listed}, but no {lang}")
         if len(found) > 1:
             raise InputError(
                 f"{where} holds {lang} more than once ({listed}): name its region too, "
@@ -116,8 +132,13 @@ def choose(
             )
         chosen.append(found[0] if found else None)
     free = [i for i in range(len(present)) if i not in chosen]
-    if chosen.count(None) not in (0, len(free)) or (chosen[0] == chosen[1] is not None):
-        raise InputError(f"{where} holds {listed}: choose two with --source-lang and --target-lang")
+    if chosen[0] == chosen[1] is not None:
+        raise InputError(f"{where} holds {listed}: the source and the target are both {source}")
+    if chosen.count(None) not in (0, len(free)):
+        flags = [
+            f for f, lang in [("--source-lang", source), ("--target-lang", target)] if not lang
+        ]
+        raise InputError(f"{where} holds {listed}: choose with {' and '.join(flags)}")
     first, second = (free.pop(0) if i is None else i for i in chosen)
     return first, second
 
@@ -133,6 +154,11 @@ def looks_swapped(pairs: list[tuple[str, str]], source: str | None, target: str 
             if there > 0.8 * len(pairs) and here < 0.2 * len(pairs):
                 return True
     return False
+
+
+def lacks_its_script(text: str, lang: str | None) -> bool:
+    script = _SCRIPTS.get(primary(lang or ""))
+    return bool(script) and "Latn" not in str(lang) and not re.search(f"[{script}]", text)
 
 
 class _Directed(Protocol):

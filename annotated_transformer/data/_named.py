@@ -187,8 +187,7 @@ def open_named(text: str, options: Options, purpose: str) -> Corpus:
     if data.langs and not {source, target} <= set(data.langs):
         raise InputError(f"{name} has {', '.join(data.langs)}, so it has no {source} to {target}")
     rows, files = data.load(split, source, target)
-    reading = Reading(
-        rows, source, target, {"about": data.about, "columns": f"{source} and {target}"}
-    )
+    facts = {"about": data.about, "columns": f"{source} and {target}"}
+    reading = Reading(rows, source, target, facts, by_line=True)
     valid = (lambda: open_named(name, options, "valid")) if split == "train" else None
     return Corpus(f"{name}:{split}", reading, files, valid)

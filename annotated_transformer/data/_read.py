@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from annotated_transformer._files import user_path
 from annotated_transformer.data import _languages
 from annotated_transformer.data._corpus import Corpus, Options, Reading, Row
 from annotated_transformer.data._formats import read_aligned, read_single
@@ -56,7 +58,7 @@ def _from_pairs(pairs: Any, options: Options) -> Corpus:
     return Corpus("pairs from Python", reading)
 
 
-def _file(path: Path, options: Options) -> File:
+def _file(path: Path) -> File:
     if path.is_dir():
         raise InputError(f"{path} is a folder: give one file of pairs, or two line-aligned files")
     if not path.exists():
@@ -65,7 +67,7 @@ def _file(path: Path, options: Options) -> File:
         raise InputError(
             f"{path} is a pipe or a device, which can be read only once: save it to a file"
         )
-    return File(path.absolute(), encoding=options.encoding)
+    return File(path.absolute())
 
 
 def open_corpus(data: Sequence[Data], options: Options, purpose: str = "train") -> Corpus:
@@ -79,7 +81,7 @@ def open_corpus(data: Sequence[Data], options: Options, purpose: str = "train") 
         raise InputError("give a data set's name, one file of pairs, or two line-aligned files")
     if len(data) == 1 and isinstance(data[0], str) and data[0].partition(":")[0] in DATA_SETS:
         return open_named(data[0], options, purpose)
-    files = [_file(path.expanduser(), options) for path in paths]
+    files = [_file(user_path(path, "the data")) for path in paths]
     reading = (
         read_single(files[0], options)
         if len(files) == 1
@@ -97,9 +99,19 @@ def open_corpus(data: Sequence[Data], options: Options, purpose: str = "train") 
             f"{reading.source_lang or 'the source'}. "
             "Swap the languages, the two files, or the columns (--columns 2,1)"
         )
-    if options.encoding:
-        reading.facts["encoding"] = options.encoding
     return Corpus(name, reading, [file.path for file in files])
+
+
+def open_each_reference(paths: Sequence[Any], options: Options) -> list[Corpus]:
+    """The first file with each of the others."""
+    names = (options.encoding or "").split(",")
+    if len(names) == 1:
+        each = [replace(options, more_files=True)] * (len(paths) - 1)
+    elif len(names) == len(paths):
+        each = [replace(options, encoding=f"{names[0]},{name}") for name in names[1:]]
+    else:
+        raise InputError(f"--encoding names {len(names)} encodings, for {len(paths)} files")
+    return [open_corpus([paths[0], path], own) for path, own in zip(paths[1:], each, strict=True)]
 
 
 def as_corpus(
@@ -133,7 +145,8 @@ def read_corpus(
         source_lang: The language to translate from. It picks a column where a file names them.
         target_lang: The language to translate into.
         columns: The source's and the target's column, by heading or by number from 1.
-        encoding: The encoding of a file that is not Unicode, such as `"cp1252"`.
+        encoding: The encoding of a file that is not Unicode, such as `"cp1252"`. Two files may
+            have one each: `"utf-8,gb18030"`.
         quotes: `"csv"` if quotation marks wrap cells, `"text"` if they belong to the sentences.
         part: The sheet of a workbook, the member of a zip file, or the list in a JSON object.
 

@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from annotated_transformer._extras import require
-from annotated_transformer.data._corpus import Options, Reading, Row, clean
-from annotated_transformer.data._tables import from_header, read_table
-from annotated_transformer.data._text import File
+from annotated_transformer.data._corpus import Options, Reading, Row, choose_part, clean
+from annotated_transformer.data._decoding import MAX_LINE
+from annotated_transformer.data._tables import Columns, from_header, read_table
+from annotated_transformer.data._text import MAX_DOCUMENT, File
 from annotated_transformer.errors import InputError
-
-_MAX_DOCUMENT = 1_000_000_000  # characters; one JSON document is parsed whole
 
 Records = Callable[[], Iterator[tuple[int, Any]]]
 
@@ -37,6 +38,28 @@ def _fields(record: Any, place: str) -> dict[str, Any]:
     return fields
 
 
+def _lists_of_records(sample: list[Any]) -> list[str]:
+    """The fields that hold records of their own, such as the turns of a dialogue."""
+    return list(
+        {
+            key: None
+            for record in sample
+            for key, value in record.items()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+        }
+    )
+
+
+def _inner_records(records: Records, name: str, place: str) -> Iterator[tuple[int, Any]]:
+    count = 0
+    for number, record in records():
+        inner = (record.get(name) or []) if isinstance(record, dict) else record or []
+        if not isinstance(inner, list):
+            raise InputError(f"{place} {number}: expected a list in {name!r}, found {inner!r:.40}")
+        yield from enumerate(inner, count + 1)
+        count += len(inner)
+
+
 def _read_records(records: Records, options: Options, file: File, kind: str, unit: str) -> Reading:
     sample = [(number, record) for number, record in islice(records(), 500) if record]
     if not sample:
@@ -56,7 +79,16 @@ def _read_records(records: Records, options: Options, file: File, kind: str, uni
         {key: None for n, record in sample for key in _fields(record, f"{file}, {unit} {n}")}
     )
     columns = from_header(keys, options, str(file))
+    if not columns and options.columns and all(name.isdigit() for name in options.columns):
+        columns = Columns(int(options.columns[0]) - 1, int(options.columns[1]) - 1)
+    if not columns and (lists := _lists_of_records([record for _, record in sample])):
+        name = choose_part(lists, options, f"{file} has in its records the lists")
+        inner = partial(_inner_records, records, name, f"{file}, {unit}")
+        return _read_records(inner, replace(options, part=None), file, kind, "record")
     if columns is None or max(columns.source, columns.target) >= len(keys):
+        if options.columns:
+            names = " and ".join(map(repr, options.columns))
+            raise InputError(f"{file} does not have both of the fields {names}: it has {keys[:12]}")
         raise InputError(
             f"{file}: cannot tell which of the fields {keys[:12]} are the source and the target. "
             "Name them with --columns SOURCE,TARGET"
@@ -81,20 +113,30 @@ def _parse(text: str, file: File, line: int = 1) -> Any:
         raise InputError(f"{place}: not valid JSON ({error.msg})") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{file}, line {line}: cannot read this JSON ({error})") from error
+    except MemoryError as error:
+        raise InputError(f"{file} does not fit in memory: save it as JSON Lines") from error
+
+
+def _from_objects(document: dict[str, Any], options: Options, file: File) -> list[Any]:
+    """An object of objects, as pandas writes: one for each column, or one for each record."""
+    labels = list(dict.fromkeys(label for inner in document.values() for label in inner))
+    if all(map(str.isdigit, labels)) or from_header(list(document), options, str(file)):
+        return [{key: inner.get(label) for key, inner in document.items()} for label in labels]
+    return list(document.values())
 
 
 def _unwrap(document: Any, options: Options, file: File) -> list[Any]:
     """The list of records in a document: itself, its one list, or its columns zipped."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if len(document) > 1 and all(isinstance(value, dict) for value in document.values()):
+        return _from_objects(document, options, file)
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    nested = {key: value for key, value in lists.items() if isinstance(value[0], dict | list)}
-    if options.part in nested:
-        return nested[options.part]
-    if len(nested) > 1 or (nested and options.part):
-        raise InputError(f"{file} holds the lists {list(nested)}: choose one with --part")
-    if nested:
-        return next(iter(nested.values()))
+    if nested := [key for key, value in lists.items() if isinstance(value[0], dict | list)]:
+        rows = lists[choose_part(nested, options, f"{file} holds the lists")]
+        headings = lists.get("columns", [0])  # pandas keeps them apart, with orient="split"
+        named = isinstance(rows[0], list) and all(isinstance(name, str) for name in headings)
+        return [headings, *rows] if named and from_header(headings, options, str(file)) else rows
     if len({len(column) for column in lists.values()}) > 1:
         counts = ", ".join(f"{key} has {len(column):,}" for key, column in lists.items())
         raise InputError(f"{file}: its lists differ in length ({counts})")
@@ -104,10 +146,12 @@ def _unwrap(document: Any, options: Options, file: File) -> list[Any]:
 
 
 def _is_json_lines(file: File) -> bool:
-    first = list(islice((line for line in file.lines(_MAX_DOCUMENT) if line.strip()), 2))
+    first = list(islice((line for line in file.lines(MAX_DOCUMENT) if line.strip()), 2))
+    if not first or len(first[0]) > MAX_LINE:  # too long for a record, and costly to parse twice
+        return False
     try:
         record = json.loads(first[0])
-    except (IndexError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         return False
     flat = isinstance(record, list) and not any(isinstance(cell, list | dict) for cell in record)
     return len(first) > 1 or flat
@@ -122,7 +166,10 @@ def read_json_file(file: File, options: Options) -> Reading:
                 yield number, _parse(line, file, number) if line.strip() else None
 
         return _read_records(records, options, file, "JSON Lines", "line")
-    document = _unwrap(_parse("\n".join(file.lines(_MAX_DOCUMENT)), file), options, file)
+    parsed = _parse(file.whole(), file)
+    document = _unwrap(parsed, options, file)
+    if isinstance(parsed, dict):  # the part has been chosen
+        options = replace(options, part=None)
     return _read_records(lambda: enumerate(document, 1), options, file, "JSON", "record")
 
 

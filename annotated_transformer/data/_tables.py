@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from annotated_transformer.data import _languages
@@ -33,14 +34,25 @@ def _key(cell: str) -> str:
 
 def _role(cell: str) -> str:
     """`source` for `Source text` or `source_sentence`."""
-    return re.sub(r"[ _.-]?(text|sentence|segment)s?$|\s*\(.*\)$|_[a-z]{2}$", "", _key(cell))
+    return re.sub(r"[ _.-]?(text|sentence|segment)s?$|\s*\(.*\)$|_[a-z]{2}$", "", _key(cell)[:200])
+
+
+def _languages_in(keys: list[str], wanted: tuple[str | None, ...]) -> list[str | None]:
+    langs = [_languages.named_by(key, wanted) for key in keys]
+    if len(set(langs) - {None}) > 1 or any(_role(key) in _SOURCE | _TARGET for key in keys):
+        return langs
+    codes = [lang for lang, key in zip(langs, keys, strict=True) if len(key) <= 3]
+    return [
+        lang or _languages.rarer_code(key, codes, wanted)
+        for lang, key in zip(langs, keys, strict=True)
+    ]
 
 
 def from_header(cells: list[str], options: Options, where: str) -> Columns | None:
     """The columns that a row names, or None if it is not a header."""
     keys = [_key(cell) for cell in cells]
     wanted = options.source_lang, options.target_lang
-    langs = [_languages.named_by(key, wanted) for key in keys]
+    langs = _languages_in(keys, wanted)
     if options.columns and all(
         _key(name) in keys and not name.isdigit() for name in options.columns
     ):
@@ -97,6 +109,69 @@ def _show(cells: list[str]) -> str:
     return repr([cell[:30] for cell in cells[:8]])
 
 
+def _code_columns(sample: list[list[str]], options: Options) -> list[int]:
+    """The two columns that name the languages on every row, as Tatoeba's test sets have them."""
+    if len(sample) < 2 or not 4 <= len(sample[0]) <= 20:
+        return []
+    wanted, rows = (options.source_lang, options.target_lang), sample[:20]
+    langs = [_languages_in([_key(cell) for cell in row[:20]], wanted) for row in rows]
+    coded = [i for i in range(len(rows[0])) if all(i < len(row) and row[i] for row in langs)]
+    repeat = all(len({row[i] for row in rows}) <= max(2, len(rows) // 2) for i in coded)
+    return coded if len(coded) == 2 and repeat else []
+
+
+def _read_coded(
+    table: Table,
+    sample: list[tuple[int, list[str]]],
+    coded: list[int],
+    options: Options,
+    where: str,
+    facts: dict[str, str],
+) -> Reading:
+    wanted = options.source_lang, options.target_lang
+
+    @cache
+    def languages(*codes: str) -> list[str]:
+        return [_languages.primary(lang or "") for lang in _languages_in(list(codes), wanted)]
+
+    rest = [["" if i in coded else cell for i, cell in enumerate(row)] for _, row in sample]
+    columns, width = _without_header(rest, options, where), len(rest[0])
+    texts = sorted([columns.source, columns.target])
+    if set(texts) & set(coded) or texts[1] >= width:
+        raise InputError(f"{where}: those columns hold no sentences in {_show(sample[0][1])}")
+    present = list(
+        dict.fromkeys(
+            lang
+            for _, row in sample
+            if len(row) > coded[1]
+            for lang in languages(*(row[i] for i in coded))
+            if lang
+        )
+    )
+    if options.columns and not any(wanted):
+        first = languages(*(sample[0][1][i] for i in coded))
+        wanted = first[texts.index(columns.source)], first[texts.index(columns.target)]
+    source, target = (present[i] for i in _languages.choose(present, *wanted, where))
+
+    def read() -> Iterator[Row]:
+        for number, cells in table():
+            if not "".join(cells).strip():
+                yield number, "empty"
+                continue
+            if len(cells) <= max(*texts, *coded) or "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{where}, line {number}: {len(cells)} columns where the table has {width}"
+                )
+            sides = dict(zip(languages(*(cells[i] for i in coded)), texts, strict=True))
+            if source in sides and target in sides:
+                yield number, (cells[sides[source]], cells[sides[target]])
+            else:
+                yield number, "in other languages"
+
+    facts["columns"] = f"{texts[0] + 1} and {texts[1] + 1}, with their languages on each row"
+    return Reading(read, source, target, facts)
+
+
 def read_table(table: Table, options: Options, where: str, facts: dict[str, str]) -> Reading:
     """Find the header, if there is one, and the two columns."""
     rows = ((n, cells) for n, cells in table() if sum(bool(c.strip()) for c in cells) > 1)
@@ -106,6 +181,8 @@ def read_table(table: Table, options: Options, where: str, facts: dict[str, str]
             f"{where} has no row with two columns. Give one file of pairs, or two line-aligned "
             "files"
         )
+    if coded := _code_columns([cells for _, cells in sample], options):
+        return _read_coded(table, sample, coded, options, where, facts)
     header_at, header, columns = 0, [], None
     for index, (number, cells) in enumerate(sample[:_TITLE_ROWS]):
         # Below the first rows, ["English", "Deutsch"] could be a pair. Titles are short of cells.

@@ -1,38 +1,46 @@
-"""From a file on disk to lines of text: archives, encodings and line ends."""
+"""A file on disk, or in an archive, as bytes and as text."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any, cast
 
+from annotated_transformer.data import _decoding
+from annotated_transformer.data._corpus import Options
 from annotated_transformer.errors import InputError
 
-MAX_LINE = 1_000_000  # characters
+MAX_DOCUMENT = 1_000_000_000  # characters, of a format that is parsed whole
+# Text packs to a fifth or so. A file that swells far more than that is not a corpus.
+MAX_SWELLING, ANY_FILE_MAY_UNPACK_TO = 200, 50_000_000
 
 _HEAD = 1 << 20
-_UNDECODED = "\udfff"  # stands in for bytes that do not decode, until their line is known
 _PACKED = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ\x00": lzma.open}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
-codecs.register_error(
-    "annotated_transformer.mark", lambda e: (_UNDECODED, cast(UnicodeDecodeError, e).end)
-)
+
+class _Counted(io.RawIOBase):
+    """A stream that refuses to go on once its file has unpacked to too much."""
+
+    def __init__(self, stream: IO[bytes], file: "File") -> None:
+        self.stream, self.file, self.room, self.size = stream, file, file.room(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = cast(io.BufferedReader, self.stream).readinto(buffer)
+        self.size += count
+        if self.size > self.room:
+            self.file.check_size(self.size)
+        return count
 
 
 @dataclass(frozen=True)
@@ -41,16 +49,20 @@ class File:
 
     path: Path
     member: str | None = None
-    encoding: str | None = None  # for text that is not Unicode
+    encoding: str | None = None  # as the user named it
 
     def __str__(self) -> str:
         return f"{self.path} ({self.member})" if self.member else str(self.path)
 
     @property
-    def suffix(self) -> str:
-        """`.tsv` for `pairs.TSV.gz`."""
+    def name(self) -> PurePosixPath:
+        """`pairs.tsv` for `pairs.TSV.gz`."""
         name = PurePosixPath((self.member or self.path.name).lower())
-        return (name.with_suffix("") if name.suffix in (".gz", ".bz2", ".xz") else name).suffix
+        return name.with_suffix("") if name.suffix in (".gz", ".bz2", ".xz") else name
+
+    @property
+    def suffix(self) -> str:
+        return self.name.suffix
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -85,62 +97,77 @@ class File:
         with self.open() as stream:
             return stream.read(size)
 
-    def lines(self, limit: int = MAX_LINE) -> Iterator[str]:
+    def room(self) -> int:
+        """The most bytes that it may unpack to."""
+        return max(ANY_FILE_MAY_UNPACK_TO, MAX_SWELLING * self.path.stat().st_size)
+
+    def check_size(self, unpacked: int) -> None:
+        if unpacked > self.room():
+            raise InputError(
+                f"{self} unpacks to more than the limit of {MAX_SWELLING} times its size. If it "
+                "really is a corpus, unpack it first"
+            )
+
+    def is_unicode(self) -> bool:
+        return _decoding.is_unicode(self.head())
+
+    def start(self) -> str:
+        """Enough of its text to tell its format by."""
+        head = self.head(1 << 14)
+        return head.decode(_decoding.encoding_of(head, self.encoding), "ignore").lstrip()
+
+    def lines(self, limit: int = _decoding.MAX_LINE) -> Iterator[str]:
         """Each line, without its end."""
         head = self.head()
         with self.open() as stream:
-            yield from decode_lines(stream, head, str(self), self.encoding, limit)
+            counted = io.BufferedReader(_Counted(stream, self), 1 << 16)
+            yield from _decoding.decode_lines(counted, head, str(self), self.encoding, limit)
+
+    def blocks(self) -> Iterator[str]:
+        head = self.head()
+        with self.open() as stream:
+            counted = io.BufferedReader(_Counted(stream, self), 1 << 16)
+            yield from _decoding.decode_blocks(counted, head, str(self), self.encoding)
+
+    def whole(self) -> str:
+        blocks, size = [], 0
+        for block in self.blocks():
+            blocks.append(block)
+            if (size := size + len(block)) > MAX_DOCUMENT:
+                raise InputError(
+                    f"{self} is one document of more than the limit of {MAX_DOCUMENT:,} characters"
+                )
+        return "".join(blocks)
 
 
-def detect_encoding(head: bytes, legacy: str | None = None) -> str:
-    """Unicode is recognised. Anything else must be named: a guess could garble it silently."""
-    if legacy:
-        try:
-            "".encode(legacy)
-        except LookupError as error:
-            raise InputError(
-                f"--encoding {legacy} is not a text encoding that Python knows"
-            ) from error
-    for mark, name in _MARKS.items():
-        if head.startswith(mark):
-            return name
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if not legacy and max(even, odd) > len(head) / 50:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if legacy and not head.isascii() and not even + odd:  # one of two files may be UTF-8 already
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(head)
-            return "utf-8"
-        except UnicodeDecodeError:
-            pass
-    return legacy or "utf-8"
+def with_encodings(files: Sequence[File], options: Options) -> list[File]:
+    """Give each file the encoding that is named for it.
+
+    One name for several files is for those that are not Unicode. If all could be, and only one
+    has more than ASCII in it, the name can only be meant for that one.
+    """
+    names = [_decoding.check_name(n.strip()) for n in (options.encoding or "").split(",") if n]
+    if not names:
+        return list(files)
+    if len(names) not in (1, len(files)):
+        raise InputError(
+            f"--encoding names {len(names)} encodings, for {' and '.join(map(str, files))}: give "
+            "one, or one for each file"
+        )
+    if len(names) == 1 and (len(files) > 1 or options.more_files):
+        if options.more_files or sum(not file.head().isascii() for file in files) > 1:
+            return [
+                file if file.is_unicode() else replace(file, encoding=names[0]) for file in files
+            ]
+        names *= len(files)
+    return [replace(file, encoding=name) for file, name in zip(files, names, strict=True)]
 
 
-def decode_lines(
-    stream: IO[bytes], head: bytes, name: str, legacy: str | None = None, limit: int = MAX_LINE
-) -> Iterator[str]:
-    """The lines of a stream that starts with `head`. Only LF ends one, or CR if there is no LF."""
-    encoding = detect_encoding(head, legacy)
-    start = head.decode(encoding, "ignore")
-    end = (
-        "\r"
-        if "\r" in start.rstrip("\r")
-        and "\n" not in start.rstrip("\n")
-        and start.count("\r") > start.count("\n")
-        else "\n"
-    )
-    text = io.TextIOWrapper(stream, encoding, "annotated_transformer.mark", newline=end)
-    for number, line in enumerate(iter(lambda: text.readline(limit + 2), ""), 1):
-        line = line.rstrip("\r\n")
-        if "\0" in line:
-            raise InputError(f"{name}, line {number}: a NUL byte, so this is not a text file")
-        if _UNDECODED in line:
-            raise InputError(
-                f"{name}, line {number}: not valid {encoding}. Save it as UTF-8, or name its "
-                "encoding, such as --encoding cp1252 or --encoding gb18030"
-            )
-        if len(line) > limit:
-            raise InputError(
-                f"{name}, line {number}: longer than the limit of {limit:,} characters"
-            )
-        yield line
+def encoding_facts(files: Sequence[File], options: Options) -> dict[str, str]:
+    facts = {"encoding": options.encoding} if options.encoding else {}
+    for file in files if options.encoding else []:
+        if not file.encoding:
+            facts["check"] = f"{file} was read as Unicode; --encoding A,B names one for each file"
+        elif file.is_unicode() and not file.encoding.lower().startswith("utf"):
+            facts["check"] = f"{file} is also valid Unicode: look at its pairs, with inspect"
+    return facts

@@ -2,43 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.etree.ElementTree import Element
 
 from annotated_transformer.data import _languages
 from annotated_transformer.data._corpus import Options, Reading, Row
 from annotated_transformer.data._text import File
+from annotated_transformer.data._xml import as_declared, elements, tag_of
 from annotated_transformer.errors import InputError
 
 _CODES = {"bpt", "ept", "it", "ph", "ut"}  # they hold the original file's markup, not its words
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
-def _elements(file: File) -> Iterator[Element]:
-    """The header and each unit, one at a time."""
-    parser: XMLPullParser[Element] = XMLPullParser(["end"])
-    try:
-        started = False
-        for line in file.lines(limit=1_000_000_000):  # some tools write no line breaks
-            if "<!ENTITY" in line:
-                raise InputError(f"{file} declares XML entities, which TMX has no use for")
-            started = started or bool(line.strip())
-            parser.feed(line + "\n" if started else "")
-            for *_, element in parser.read_events():
-                if isinstance(element, Element) and _tag(element) in ("header", "tu"):
-                    yield element
-                    element.clear()
-        parser.close()
-    except ParseError as error:
-        raise InputError(f"{file} is not well-formed XML: {error}") from error
-
-
 def _words(element: Element) -> str:
-    inner = (("" if _tag(c) in _CODES else _words(c)) + (c.tail or "") for c in element)
+    inner = (("" if tag_of(c) in _CODES else _words(c)) + (c.tail or "") for c in element)
     return (element.text or "") + "".join(inner)
 
 
@@ -48,21 +25,19 @@ def _segments(unit: Element) -> dict[str, str]:
     for variant in unit.iterfind("{*}tuv"):
         lang, segment = variant.get(_LANG) or variant.get("lang"), variant.find("{*}seg")
         if lang and segment is not None:
-            text = re.sub(r"\s*\n\s*", " ", _words(segment))
-            if any(_tag(child) in _CODES for child in segment.iter()):
+            text = re.sub(r"\s+", lambda gap: " " if "\n" in gap[0] else gap[0], _words(segment))
+            if any(tag_of(child) in _CODES for child in segment.iter()):
                 text = re.sub("  +", " ", text)  # a code that stood between two spaces
             segments.setdefault(_languages.normalise(lang) or lang, text)
     return segments
 
 
 def read_tmx(file: File, options: Options) -> Reading:
-    declared = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""", file.head(200))
-    if declared and not file.encoding and not declared[1].lower().startswith(b"utf"):
-        file = replace(file, encoding=declared[1].decode())
+    file = as_declared(file)
     present: dict[str, None] = {}
     main = None
-    for element in _elements(file):
-        if _tag(element) == "header" and element.get("srclang", "*all*").strip("*") not in (
+    for element in elements(file, ["header", "tu"]):
+        if tag_of(element) == "header" and element.get("srclang", "*all*").strip("*") not in (
             "all",
             "",
         ):
@@ -92,7 +67,7 @@ def read_tmx(file: File, options: Options) -> Reading:
         return segments.get(lang) or next(regional, "")
 
     def read() -> Iterator[Row]:
-        units = (_segments(element) for element in _elements(file) if _tag(element) == "tu")
+        units = (_segments(element) for element in elements(file, ["tu"]))
         for number, segments in enumerate(units, 1):
             yield number, (pick(segments, source), pick(segments, target))
 

@@ -2,44 +2,66 @@
 
 import io
 import warnings
+import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 from annotated_transformer._extras import require
-from annotated_transformer.data._corpus import Options, Reading
+from annotated_transformer.data._corpus import Options, Reading, choose_part
 from annotated_transformer.data._tables import read_table
 from annotated_transformer.data._text import File
 from annotated_transformer.errors import InputError
 
+_Sheet = dict[
+    int, dict[int, str]
+]  # by row and column: a colour alone can stretch a sheet for miles
 
-def _rows(sheet: Any) -> list[list[str]]:
+
+def _filled(sheet: Any) -> _Sheet:
     sheet.reset_dimensions()  # some programs state a wrong size
-    rows = [
-        [
-            "" if value is None else " ".join(str(value).replace("_x000D_", "").split("\n"))
-            for value in row
-        ]
-        for row in sheet.iter_rows(values_only=True)
-    ]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows]
+    return {
+        number: {
+            column: " ".join(str(value).replace("_x000D_", "").split("\n"))
+            for column, value in enumerate(row)
+            if value is not None
+        }
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1)
+        if row.count(None) < len(row)
+    }
+
+
+def _rows(sheet: _Sheet) -> Iterator[tuple[int, list[str]]]:
+    width = 1 + max(max(row) for row in sheet.values())
+    for number, row in sheet.items():
+        cells = [""] * width
+        for column, text in row.items():
+            cells[column] = text
+        yield number, cells
 
 
 def read_xlsx(file: File, options: Options) -> Reading:
     """Read the sheet that `--part` names, or the only one that holds a table."""
     openpyxl = require("openpyxl", "tables", f"reading {file}")
-    with file.open() as stream:
-        content = io.BytesIO(stream.read())
+    content = io.BytesIO(file.head(file.room() + 1))
+    file.check_size(content.getbuffer().nbytes)
     try:
+        with zipfile.ZipFile(content) as archive:
+            file.check_size(sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            sheets = {sheet.title: _rows(sheet) for sheet in book.worksheets}
+            sheets = {sheet.title: _filled(sheet) for sheet in book.worksheets}
+    except InputError:
+        raise
     except Exception as error:  # openpyxl lets the errors of zipfile and its XML parser through
-        raise InputError(f"cannot read {file} as an Excel workbook: {error}") from error
-    tables = [name for name, rows in sheets.items() if any(sum(map(bool, row)) > 1 for row in rows)]
-    chosen = [name for name in tables if options.part in (None, name)]
+        reason = str(error) or type(error).__name__
+        raise InputError(f"cannot read {file} as an Excel workbook: {reason}") from error
+    tables = [
+        name
+        for name, rows in sheets.items()
+        if any(sum(map(bool, row.values())) > 1 for row in rows.values())
+    ]
     if not tables:
         raise InputError(f"{file} has no sheet with two columns")
-    if len(chosen) != 1:
-        raise InputError(f"{file} has the sheets {tables}: choose one with --part")
-    facts = {"format": f"Excel, sheet {chosen[0]}"}
-    return read_table(lambda: enumerate(sheets[chosen[0]], 1), options, str(file), facts)
+    name = choose_part(tables, options, f"{file} has the sheets")
+    facts = {"format": f"Excel, sheet {name}"}
+    return read_table(lambda: _rows(sheets[name]), options, str(file), facts)

@@ -5,7 +5,7 @@ __all__ = ['length_penalty', 'top_k', 'beam_search', 'search_all']
 
 # %% ../../nbs/15_beam.ipynb #efd72c50
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from torch import Tensor
 from ..data.batches import Sentences, cut_by_tokens
 from .cache import Stepper
 from .greedy import length_limits, next_log_probs, until_end
-from ..model.masks import PAD, Kernel, literal
+from ..model.masks import PAD, Attend, Kernel, literal
 from ..model.transformer import Transformer
 from ..training.learning import BOS, EOS
 
@@ -76,6 +76,26 @@ class _Finished:
         self.score[rows[better]] = score[better]
         self.tokens[rows[better], : tokens.size(2)] = tokens[better, which[better]]
 
+# %% ../../nbs/15_beam.ipynb #e6693669
+def _own_past_only(kernel: Kernel) -> Kernel:
+    """Make each hypothesis a row of the batch, with a copy of just its own keys and values."""
+
+    def for_mask(visible: Tensor) -> Attend:  # (batch, 1, width, stored)
+        batch, _, width, _ = visible.shape
+        if width == 1:  # the source's mask, or the first step
+            return kernel(visible)
+        sentence, _, _, place = visible.nonzero().view(batch * width, -1, 4).unbind(2)
+        inner = kernel(visible.new_ones(1, 1, 1, place.size(1)))
+
+        def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+            q = q.transpose(1, 2).flatten(0, 1)[:, :, None]  # (batch * width, heads, 1, d_k)
+            k, v = (x[sentence, :, place].transpose(1, 2) for x in (k, v))
+            return inner(q, k, v)[:, :, 0].unflatten(0, (batch, width)).transpose(1, 2)
+
+        return attend
+
+    return for_mask
+
 # %% ../../nbs/15_beam.ipynb #39e89f24
 @torch.inference_mode()
 def beam_search(
@@ -85,16 +105,23 @@ def beam_search(
     alpha: float = 0.6,
     limits: Tensor | None = None,
     kernel: Kernel = literal,
+    allowed: Callable[[Tensor], Tensor] | None = None,
 ) -> list[list[int]]:
-    """The best translation found for each row of `source`, as ids without BOS and EOS."""
+    """The best translation found for each row of `source`, as ids without BOS and EOS.
+
+    `allowed` takes the hypotheses' tokens, and marks the tokens that may come next in each.
+    """
+    kernel = _own_past_only(kernel) if beam_size > 32 else kernel
     limits = length_limits(model, source) if limits is None else limits
     step, finished = Stepper(model, source, kernel), _Finished(limits)
     rows = torch.arange(len(source), device=source.device)
     start = torch.full_like(source[:, :1, None], BOS)
     beams = _Beams(start, torch.zeros_like(start[:, 0], dtype=torch.float32), start == BOS)
     for length in range(1, int(limits.max()) + 1):
-        hidden = step(beams.tokens[:, :, -1], beams.visible)
-        beams = beams.extend(next_log_probs(model, hidden), beam_size)
+        next_log_p = next_log_probs(model, step(beams.tokens[:, :, -1], beams.visible))
+        if allowed:
+            next_log_p.masked_fill_(~allowed(beams.tokens), -math.inf)
+        beams = beams.extend(next_log_p, beam_size)
         ended = (beams.tokens[:, :, -1] == EOS) | (limits[:, None] <= length)
         if not ended.any() and not finished.count.any():
             continue
@@ -122,6 +149,7 @@ def search_all(
     alpha: float = 0.6,
     tokens: int = 8192,
     kernel: Kernel = literal,
+    allowed: Callable[[Tensor], Tensor] | None = None,
 ) -> list[list[int]]:
     """Search in batches of like length, and give the results in the order of `sources`."""
     sentences, device = Sentences.of(sources), model.embedding.weight.device
@@ -129,6 +157,6 @@ def search_all(
     found: dict[int, list[int]] = {}
     for rows in cut_by_tokens(by_length, sentences.lengths, tokens // beam_size):
         source = sentences.padded(rows).to(device)
-        best = beam_search(model, source, beam_size, alpha, kernel=kernel)
+        best = beam_search(model, source, beam_size, alpha, kernel=kernel, allowed=allowed)
         found.update(zip(rows.tolist(), best, strict=True))
     return [found[row] for row in range(len(sources))]

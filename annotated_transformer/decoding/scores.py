@@ -52,17 +52,20 @@ def bleu_metric(references: Sequence[str], lang: str | None = None) -> BLEU:
 
 # %% ../../nbs/16_scores.ipynb #8c17f180
 def score(
-    translations: Sequence[str], references: Sequence[str], lang: str | None = None
+    translations: Sequence[str],
+    references: Sequence[str],
+    lang: str | None = None,
+    others: Sequence[Sequence[str | None]] = (),
 ) -> Scores:
-    """Score plain, untokenised translations against one reference each."""
+    """Score plain, untokenised translations. `others` are further sets of references, if any."""
     if len(translations) != len(references) or not references:
         raise InputError(
             f"cannot score {len(translations)} translations against {len(references)} references"
         )
     bleu, chrf = bleu_metric(references, lang), CHRF()
     return Scores(
-        bleu=bleu.corpus_score(translations, [references]).score,
-        chrf=chrf.corpus_score(translations, [references]).score,
+        bleu=bleu.corpus_score(translations, [references, *others]).score,
+        chrf=chrf.corpus_score(translations, [references, *others]).score,
         bleu_signature=str(bleu.get_signature()),
         chrf_signature=str(chrf.get_signature()),
         sentences=len(references),

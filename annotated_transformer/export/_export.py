@@ -15,12 +15,10 @@ def export(model: str | os.PathLike[str], to: str, out: Path, int8: bool = False
     """Write `model` to the new or empty folder `out`, with its card if it has one."""
     if int8 and to != "ctranslate2":
         raise InputError("--int8 goes with --to ctranslate2")
-    origin = _model_folder.locate(model)
-    stored = _model_folder.load(origin)
+    stored = _model_folder.load(_model_folder.locate(model))
     with new_folder(out) as draft:
         if to == "ctranslate2":
             write_ctranslate2(stored, draft, int8)
         else:
             {"marian": write_marian, "onnx": write_onnx}[to](stored, draft)
-        if (origin / "README.md").is_file():  # it holds the credit that the data's licence asks for
-            (draft / "README.md").write_bytes((origin / "README.md").read_bytes())
+        _model_folder.save_card(stored, draft)

@@ -12,7 +12,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from annotated_transformer._files import write_bytes
+from annotated_transformer import _search
+from annotated_transformer._files import user_path, write_bytes
 from annotated_transformer._translator import Translator
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.errors import InputError
@@ -131,7 +132,7 @@ class AttentionView:
             path: The file. Its ending chooses the format.
             layer: For pictures, the layer, from 1. The default is the last.
         """
-        path = Path(path).expanduser()
+        path = user_path(path, "the file")
         kind = path.suffix.lower()[1:]
         if kind in ("html", "htm"):
             content = _PAGE.format(title=html.escape(self.text), view=self._repr_html_()).encode()
@@ -164,18 +165,20 @@ def show_attention(
         raise InputError("show_attention takes a Translator first: open one with Translator.load")
 
     def encoded(sentence: str, place: str) -> list[int]:
-        ids = translator._encode(sentence, place)
+        ids = _search.encode(translator._stored, sentence, place)
         if len(ids) > MAX_TOKENS:
             raise InputError(
                 f"{place} has {len(ids)} subwords, and the view shows at most {MAX_TOKENS}"
             )
         return ids
 
-    source = encoded(text, "the sentence")
+    _search.check_text(text, "the sentence")
+    source = encoded(translator._lines.habits.tidy(text), "the sentence")
     if len(source) == 1:
         raise InputError("the sentence is empty")
     if translation is None:  # the very tokens that it wrote, which encoding might split otherwise
-        target = [*translator._search_ids([source], None, None)[0][: MAX_TOKENS - 1], EOS]
+        (written,) = _search.search(translator._stored, [source], None, None)
+        target = [*written[: MAX_TOKENS - 1], EOS]
     else:
         target = encoded(translation, "the translation")
     device, subwords = translator.model.embedding.weight.device, translator.subwords
