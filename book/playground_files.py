@@ -3,12 +3,16 @@
 import html
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from babel import Locale
 
-from annotated_transformer._files import read_json
-from annotated_transformer._model_folder import MODEL, SHIPPED
+from annotated_transformer._files import read_json, write_json
+from annotated_transformer._model_folder import MODEL, SHIPPED, load
+from annotated_transformer._prose import patterns
+from annotated_transformer._prose.lines import Lines
 from annotated_transformer.export._export import export
 from annotated_transformer.views._attention import SCRIPT, head_colours
 
@@ -34,6 +38,15 @@ def markup() -> str:
     return (HERE / "playground/page.html").read_text("utf-8").replace("<!-- models -->", options)
 
 
+def _prose(model: Path) -> dict[str, Any]:
+    """The package's own rules for text, for `prose.js`."""
+    lines = Lines(load(model))
+    shared = {name: value for name, value in vars(patterns).items() if name[0].isupper()}
+    return (
+        shared | asdict(lines.habits) | {"lang": lines.stored.source_lang, "between": lines.between}
+    )
+
+
 def write_playground(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(
@@ -47,6 +60,7 @@ def write_playground(folder: Path) -> None:
     )
     for model in MODELS:
         export(model, "onnx", folder / "models" / model.name)
+        write_json(folder / "models" / model.name / "prose.json", _prose(model))
     # A host that compresses its files gives no usable length, so the progress bar reads these.
     sizes = {
         path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*.*")

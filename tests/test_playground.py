@@ -8,16 +8,21 @@ import torch
 import annotated_transformer as at
 from annotated_transformer._model_folder import SHIPPED
 from annotated_transformer.views._attention import record
+from tests.as_written import CASES
 from tests.browser import SITE, watched_page
+
+pytestmark = pytest.mark.filterwarnings("ignore::annotated_transformer.TranslationWarning")
 
 MODELS = sorted(path.name for path in SHIPPED.iterdir())
 ASK = """async ([model, texts]) => {
   const { Engine } = await import("../_static/playground/engine.js");
   const engine = new Engine(() => {}), results = [];
   for (const text of texts) {
-    const r = await engine.translate({ model, text, forced: [], off: [], positions: true });
-    const weights = Object.entries(r.attention).map(([kind, a]) => [kind, a.weights.flat(3)]);
-    results.push([r.sourceIds, r.targetIds, r.translation, Object.fromEntries(weights)]);
+    const untouched = { sentence: 0, forced: {}, off: [], positions: true };
+    const r = await engine.translate({ model, text, ...untouched });
+    const { sourceIds, targetIds, attention } = r.walk ?? { attention: {} };
+    const weights = Object.entries(attention).map(([kind, a]) => [kind, a.weights.flat(3)]);
+    results.push([sourceIds, targetIds, r.translation, Object.fromEntries(weights), r.sentences]);
   }
   return JSON.stringify(results);
 }"""
@@ -68,16 +73,23 @@ def test_200_held_out_sentences_equal_pythons(page, real_data, name):
     ):
         texts[i] = change.format(texts[i])
     results = json.loads(page.evaluate(ASK, [name, texts]))
-    assert [ids for ids, *_ in results] == [translator._encode(text, "") for text in texts]
+    assert [ids for ids, *_ in results] == translator.subwords.encode([r[4][0] for r in results])
     wanted = translator.translate(texts, beam_size=1)
     assert sum(found[2] == text for found, text in zip(results, wanted, strict=True)) >= 198
-    for source, target, _, weights in results:
+    for source, target, _, weights, _ in results:
         exact = record(translator.model, torch.tensor([source]), torch.tensor([[1, *target[:-1]]]))
         exact["decoder"] = exact["decoder"][..., *torch.tril_indices(len(target), len(target))]
         for kind, found in weights.items():
             torch.testing.assert_close(
                 torch.tensor(found), exact[kind].flatten(), atol=1e-3, rtol=0
             )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_text_as_it_is_written_gets_the_packages_translation(page, name):
+    results = json.loads(page.evaluate(ASK, [name, list(CASES[name])]))
+    assert {line: r[4] for line, r in zip(CASES[name], results, strict=True)} == CASES[name]
+    assert [r[2] for r in results] == at.Translator.load(name).translate(CASES[name], beam_size=1)
 
 
 def test_every_control(page):
@@ -162,25 +174,92 @@ def test_bad_input_gets_a_plain_message_and_markup_stays_text(page):
     for text, message in [
         ("  ", "Type a sentence"),
         ("dog " * 50, "up to 40"),
-        ("x" * 100_000, "up to 40"),
+        ("x" * 100_000, "up to 1000"),
     ]:
         translate(page, text)
         assert message in page.inner_text("#play-status")
-    translate(page, "<img src=x> $x$")
+        assert not page.is_visible("#play-translation")
+    assert translate(page, "<img src=x> a <2 $x$").startswith("<img src=x>")
     page.click("[data-box=heads]")
-    assert page.inner_text("attention-view .sentence").startswith("<img src=x> $x$")
-    assert (page.inner_text("#play-status"), page.locator("#play-root img").count()) == ("", 0)
+    assert page.inner_text("attention-view .sentence").startswith("a <2 $x$")
+    assert page.locator("#play-root img").count() == 0
 
 
-def test_a_failed_load_says_so_and_can_be_tried_again(site):
+def test_a_paragraph_a_rare_character_and_a_line_with_no_words(page):
+    translate(page, "I am tired. I like 饺.")
+    page.select_option("#play-sentence", index=1)
+    settled(page)
+    page.click("[data-box=input]")
+    assert page.locator("#play-vectors th").all_inner_texts()[-5:-2] == [
+        "饺 1/3",
+        "饺 2/3",
+        "饺 3/3",
+    ]
+    assert (translate(page, "42"), page.is_visible("#play-walk")) == ("42", False)
+    translate(page, "我很累。")
+    assert "not in the script" in page.inner_text("#play-status")
+
+
+def test_forcing_pins_one_step_and_can_be_undone(page):
+    plain = translate(page, "I am tired.")
+    page.click("[data-box=next]")
+    page.fill("#play-step", "3")
+    page.locator("#play-choices button").nth(1).click()
+    assert settled(page) != plain
+    assert page.inner_text("#play-changes").startswith("With step 3 forced. Left alone")
+    page.locator("#play-choices button").first.click()
+    assert (settled(page), page.is_visible("#play-altered")) == (plain, False)
+    page.click("[data-box=encoder]")
+    page.check("#play-off")
+    assert settled(page) == plain
+    assert "the translation is the same" in page.inner_text("#play-changes")
+    page.locator("#play-matrix").evaluate("table => table.scrollIntoView()")
+    assert 0 < page.locator("#play-translation").bounding_box()["y"] < 800
+
+
+def test_typed_text_is_kept_and_an_old_translation_is_not(page):
+    translate(page, "I am tired.")
+    page.select_option("#play-model", "tatoeba-zh-en")
+    assert (page.input_value("#play-text"), page.is_visible("#play-walk")) == ("I am tired.", False)
+    page.goto(page.url.replace("playground", "results"))
+    page.go_back()
+    page.wait_for_function(
+        """() => /^[ -~]+$/.test(document.getElementById("play-text").value)
+        === (document.getElementById("play-model").value === "tatoeba-en-de")"""
+    )
+    page.wait_for_load_state()
+    assert page.input_value("#play-text")
+
+
+@pytest.mark.parametrize(
+    ("file", "stalls"),
+    [
+        ("decoder.onnx", False),
+        ("threaded.mjs", False),
+        ("threaded.wasm", False),
+        ("worker.js", False),
+        ("embedding.bin", True),
+    ],
+)
+def test_after_a_failed_or_stalled_download_the_next_try_works(site, file, stalls):
     browser, address = site
     page, _ = watched_page(browser, address)
+    page.clock.install()
     page.goto(address + "docs/playground.html")
-    page.route("**/decoder.onnx", lambda route: route.fulfill(status=404))
-    translate(page, "Hello.")
+    asked = []
+    page.route(f"**/*{file}", lambda route: asked.append(route) or stalls or route.abort())
+    translate(page, " ")
+    assert not asked
+    page.fill("#play-text", "I am tired.")
+    page.press("#play-text", "Enter")
+    while stalls and page.get_attribute("#play-root", "aria-busy") == "true":
+        page.wait_for_timeout(200)
+        page.clock.fast_forward(31_000 if asked else 0)
+    settled(page)
+    assert asked
     assert "could not be loaded" in page.inner_text("#play-status")
-    page.unroute("**/decoder.onnx")
-    assert translate(page, "Hello.")
+    page.unroute_all(behavior="ignoreErrors")
+    assert translate(page, "I am tired.") == "Ich bin müde."
     page.close()
 
 

@@ -2,6 +2,9 @@
 
 /** @import { Reply, Request, Result } from "./messages" */
 
+const PATIENCE = 30_000; // milliseconds without a word from the worker
+const NOT_LOADED = "The model could not be loaded. Check your connection and try again";
+
 export class Engine {
   /** @param {(share: number) => void} onProgress */
   constructor(onProgress) {
@@ -21,18 +24,31 @@ export class Engine {
 
   /** @param {Request} request @returns {Promise<Result>} */
   ask(request) {
-    return new Promise((resolve, reject) => {
-      this.worker ??= new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-      this.worker.onerror = () => {
+    let timer = 0;
+    /** @type {Promise<Result>} */
+    const answer = new Promise((resolve, reject) => {
+      // A worker remembers a script that it failed to fetch, so the next try needs a new one.
+      const giveUp = (/** @type {string} */ cause) => {
+        this.worker?.terminate();
         this.worker = null;
-        reject(new Error("The model could not be loaded. Check your connection and try again."));
+        reject(new Error(`${NOT_LOADED} (${cause}).`));
       };
+      const wait = () => {
+        clearTimeout(timer);
+        timer = setTimeout(giveUp, PATIENCE, `nothing came for ${PATIENCE / 1000} seconds`);
+      };
+      this.worker ??= new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+      this.worker.onerror = () => giveUp("a script is missing");
       this.worker.onmessage = (/** @type {MessageEvent<Reply>} */ { data }) => {
+        wait();
         if ("loaded" in data) this.onProgress(data.loaded);
         else if ("result" in data) resolve(data.result);
-        else reject(new Error(data.error));
+        else if ("unloaded" in data) giveUp(data.unloaded);
+        else if ("error" in data) reject(new Error(data.error));
       };
       this.worker.postMessage(request);
+      wait();
     });
+    return answer.finally(() => clearTimeout(timer));
   }
 }

@@ -5,8 +5,10 @@ export type Kind = "encoder" | "decoder" | "cross";
 export interface Request {
   model: string;
   text: string;
-  /** The translation must begin with these ids. */
-  forced: number[];
+  /** The sentence of the text to look into, counted from 0. */
+  sentence: number;
+  /** The id to write at some steps of that sentence. The model chooses all the others. */
+  forced: Record<number, number>;
   /** Heads that are switched off, as "kind layer head", counted from 0. */
   off: string[];
   positions: boolean;
@@ -18,7 +20,9 @@ export interface Attention {
   weights: number[][][][];
 }
 
-export interface Result {
+/** All that happened as one sentence was translated. */
+export interface Walk {
+  text: string;
   sourceIds: number[];
   targetIds: number[];
   source: string[];
@@ -33,4 +37,35 @@ export interface Result {
   choices: { id: number; label: string; probability: number }[][];
 }
 
-export type Reply = { loaded: number } | { result: Result } | { error: string };
+export interface Result {
+  /** Of the whole text. */
+  translation: string;
+  doubts: string[];
+  /** Those that the model was given. With none, there is no walk. */
+  sentences: string[];
+  walk: Walk | null;
+}
+
+export type Reply =
+  | { loaded: number }
+  | { working: true }
+  | { result: Result }
+  | { unloaded: string }
+  | { error: string };
+
+/** These two are those of the package's `_prose`. */
+export interface Sentence {
+  before: string;
+  text: string;
+  after: string;
+  addresses: Record<string, string>;
+}
+
+export type Habits = Record<"always" | "spaced" | "unspaced", [string, string][]> &
+  Record<"QUOTE_PAIRS" | "STAND_INS", string[]> &
+  Record<"tag" | "lang" | "between" | "ADDRESS" | "AFTER_STOP" | "BULLET" | "CLOSING_TAG", string> &
+  Record<"CUE" | "EMOJI" | "QUOTE" | "STYLED" | "THOUSANDS" | "UNSPACED", string> & {
+    LOWER_CASE_WORD: string;
+    spellings: Record<string, string>;
+    title_case: boolean;
+  };

@@ -1,11 +1,13 @@
-// The playground: one sentence, one diagram, one panel of detail.
+// The playground: one text, one diagram, one panel of detail.
 import { make, numberTable, strip } from "./drawing.js";
 import { Engine } from "./engine.js";
 
-/** @import { Kind, Request, Result } from "./messages" */
+/** @import { Kind, Request, Result, Walk } from "./messages" */
 
 /** @type {Record<string, string>} */
-const EXAMPLES = { en: "I have given the book to my sister.", zh: "我明天想去看电影。" };
+const EXAMPLES = { en: "I like green apples.", zh: "我明天想去看电影。" };
+const MAX_CHARACTERS = 1000;
+const UNTOUCHED = { forced: {}, off: [], positions: true };
 
 const byId = (/** @type {string} */ id) =>
   /** @type {HTMLElement} */ (document.getElementById(`play-${id}`));
@@ -17,6 +19,7 @@ const all = (/** @type {string} */ selector) => [
 
 const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
 const engine = new Engine((share) => {
+  if (byId("root").ariaBusy !== "true") return;
   progress.hidden = false;
   progress.value = share;
   byId("status").textContent = "Loading the model…";
@@ -29,26 +32,38 @@ let step = 0;
 let latest = 0;
 
 /** @param {Request} request */
-const isAltered = (request) => request.forced.length + request.off.length > 0 || !request.positions;
+const isAltered = (request) =>
+  Object.keys(request.forced).length + request.off.length > 0 || !request.positions;
 
 /** @param {Request} request */
 async function run(request) {
   const turn = ++latest;
   byId("root").ariaBusy = "true";
   byId("status").textContent = "Translating…";
-  let message = "";
   try {
     const result = await engine.translate(request);
     const untouched = isAltered(request) && shown ? shown.untouched : result.translation;
-    if (turn === latest) shown = { request, result, untouched };
+    if (turn !== latest) return;
+    shown = { request, result, untouched };
+    settle(result.doubts.join(" "));
   } catch (error) {
-    message = /** @type {Error} */ (error).message;
+    if (turn === latest) clear(/** @type {Error} */ (error).message);
   }
-  if (turn !== latest) return;
+}
+
+/** @param {string} message */
+function settle(message) {
   byId("root").ariaBusy = "false";
   byId("status").textContent = message;
   progress.hidden = true;
   draw();
+}
+
+/** Take the translation away, and drop any that is on its way. @param {string} message */
+function clear(message) {
+  latest++;
+  shown = null;
+  settle(message);
 }
 
 /** Translate the same sentence again, with something changed. @param {Partial<Request>} change */
@@ -73,31 +88,31 @@ function counted(id, count) {
 
 const chosenHead = () => `${box} ${menu("layer").selectedIndex} ${menu("head").selectedIndex}`;
 
-/** @param {Request} request @param {Result} result */
-function drawInput(request, result) {
+/** @param {Request} request @param {Walk} walk */
+function drawInput(request, walk) {
   field("positions").checked = !request.positions;
-  const rows = result.source.map((name, i) => {
-    const position = result.positions[i].map((value) => (request.positions ? value : 0));
-    const sum = position.map((value, column) => value + result.tokens[i][column]);
-    const strips = [result.tokens[i], position, sum].map((vector) => make("td", [strip(vector)]));
+  const rows = walk.source.map((name, i) => {
+    const position = walk.positions[i].map((value) => (request.positions ? value : 0));
+    const sum = position.map((value, column) => value + walk.tokens[i][column]);
+    const strips = [walk.tokens[i], position, sum].map((vector) => make("td", [strip(vector)]));
     return make("tr", [
       make("th", [name], { scope: "row" }),
-      make("td", [`${result.sourceIds[i]}`]),
+      make("td", [`${walk.sourceIds[i]}`]),
       ...strips,
     ]);
   });
   byId("vectors").replaceChildren(...rows);
 }
 
-/** @param {Result} result @returns {Record<Kind, [string[], string[]]>} the queries and the keys */
+/** @param {Walk} walk @returns {Record<Kind, [string[], string[]]>} the queries and the keys */
 function axes({ source, target }) {
   const read = ["BOS", ...target.slice(0, -1)];
   return { encoder: [source, source], decoder: [read, read], cross: [target, source] };
 }
 
-/** @param {Request} request @param {Result} result @param {Kind} kind */
-function drawAttention(request, result, kind) {
-  const { scores, weights } = result.attention[kind];
+/** @param {Request} request @param {Walk} walk @param {Kind} kind */
+function drawAttention(request, walk, kind) {
+  const { scores, weights } = walk.attention[kind];
   const [layer, head] = [counted("layer", scores.length), counted("head", scores[0].length)];
   const stage = menu("stage").value;
   const each = (/** @type {(x: number) => number} */ change) =>
@@ -105,20 +120,20 @@ function drawAttention(request, result, kind) {
   /** @type {Record<string, [number[][], (x: number) => string, string]>} */
   const stages = {
     scores: [each((x) => x), (x) => x.toFixed(0), "·"],
-    scaled: [each((x) => x / Math.sqrt(result.d_k)), (x) => x.toFixed(1), "·"],
+    scaled: [each((x) => x / Math.sqrt(walk.d_k)), (x) => x.toFixed(1), "·"],
     mask: [each(() => 1), () => "0", "−∞"],
     weights: [weights[layer][head], (x) => x.toFixed(2), "0"],
   };
   const [matrix, format, absent] = stages[stage];
-  byId("matrix").replaceChildren(numberTable(matrix, ...axes(result)[kind], format, absent));
+  byId("matrix").replaceChildren(numberTable(matrix, ...axes(walk)[kind], format, absent));
   for (const part of all("[data-stage]")) part.hidden = part.dataset.stage !== stage;
   field("off").checked = request.off.includes(chosenHead());
 }
 
-/** The package's own view of all the heads. @param {Request} request @param {Result} result */
-function drawAllHeads(request, result) {
-  const kinds = Object.entries(axes(result)).map(([kind, [queries, keys]]) => {
-    const thousandths = result.attention[/** @type {Kind} */ (kind)].weights.map((layer) =>
+/** The package's own view of all the heads. @param {Request} request @param {Walk} walk */
+function drawAllHeads(request, walk) {
+  const kinds = Object.entries(axes(walk)).map(([kind, [queries, keys]]) => {
+    const thousandths = walk.attention[/** @type {Kind} */ (kind)].weights.map((layer) =>
       layer.map((head) => head.map((row) => keys.map((_, j) => Math.round(1000 * (row[j] ?? 0))))),
     );
     return [kind, { queries, keys, thousandths }];
@@ -128,70 +143,91 @@ function drawAllHeads(request, result) {
       "[]",
   );
   const data = {
-    text: request.text,
-    translation: result.translation,
+    text: walk.text,
+    translation: walk.translation,
     colours,
     kinds: Object.fromEntries(kinds),
   };
   byId("view").dataset.view = JSON.stringify(data);
 }
 
-/** @param {Result} result */
-function drawNext(result) {
-  step = Math.min(step, result.target.length - 1);
-  Object.assign(field("step"), { max: result.target.length, value: step + 1 });
-  byId("so-far").textContent = ["BOS", ...result.target.slice(0, step)].join(" ");
+/** @param {Request} request @param {Walk} walk */
+function drawNext(request, walk) {
+  step = Math.min(step, walk.target.length - 1);
+  Object.assign(field("step"), { max: walk.target.length, value: step + 1 });
+  byId("so-far").textContent = ["BOS", ...walk.target.slice(0, step)].join(" ");
   const focused = all("#play-choices button").indexOf(
     /** @type {HTMLElement} */ (document.activeElement),
   );
-  const buttons = result.choices[step].map(({ id, label, probability }) => {
+  const buttons = walk.choices[step].map(({ id, label, probability }, rank) => {
     const parts = [
       make("span", [label]),
       make("meter", [], { value: probability }),
       make("span", [`${(100 * probability).toFixed(1)}%`]),
     ];
-    const onclick = () => alter({ forced: [...result.targetIds.slice(0, step), id] });
-    return make("button", parts, { onclick, ariaPressed: `${id === result.targetIds[step]}` });
+    // The likeliest needs no forcing, and later choices were made for another beginning.
+    const earlier = Object.entries(request.forced).filter(([at]) => Number(at) < step);
+    const forced = Object.fromEntries(rank ? [...earlier, [step, id]] : earlier);
+    const onclick = () => alter({ forced });
+    return make("button", parts, { onclick, ariaPressed: `${id === walk.targetIds[step]}` });
   });
   byId("choices").replaceChildren(...buttons);
   buttons[focused]?.focus();
 }
 
-function draw() {
-  if (!shown) return;
-  const { request, result, untouched } = shown;
-  byId("walk").hidden = false;
-  byId("translation").textContent = result.translation;
-  byId("altered").hidden = !isAltered(request);
+/** @param {Request} request @param {Result} result @param {string} untouched */
+function drawChanges(request, result, untouched) {
+  const { forced, off, positions } = request;
   const changes = [
-    request.forced.length && "a token forced",
-    request.off.length && `${request.off.length} head${request.off.length > 1 ? "s" : ""} off`,
-    !request.positions && "no positions",
+    ...Object.keys(forced).map((at) => `step ${Number(at) + 1} forced`),
+    off.length && `${off.length} head${off.length > 1 ? "s" : ""} off`,
+    !positions && "no positions",
   ];
-  byId("changes").textContent =
-    `With ${changes.filter(Boolean).join(", ")}. Left alone, it writes: ${untouched}`;
-  for (const button of all("[data-box]")) button.ariaPressed = `${button.dataset.box === box}`;
-  for (const part of all("[data-for]")) part.hidden = !part.dataset.for?.split(" ").includes(box);
-  if (box === "input") drawInput(request, result);
-  else if (box === "next") drawNext(result);
-  else if (box === "heads") drawAllHeads(request, result);
-  else drawAttention(request, result, /** @type {Kind} */ (box));
+  const effect =
+    result.translation === untouched
+      ? ", the translation is the same. The numbers below may have moved, but the same tokens still win."
+      : `. Left alone, it writes: ${untouched}`;
+  byId("altered").hidden = !isAltered(request);
+  byId("changes").textContent = `With ${changes.filter(Boolean).join(", ")}${effect}`;
 }
 
+function draw() {
+  byId("result").hidden = !shown;
+  byId("walk").hidden = !shown?.result.walk;
+  byId("translation").textContent = shown?.result.translation ?? "";
+  if (!shown) return;
+  const { request, result, untouched } = shown;
+  drawChanges(request, result, untouched);
+  const { walk, sentences } = result;
+  if (!walk) return;
+  byId("several").hidden = sentences.length < 2;
+  menu("sentence").replaceChildren(...sentences.map((text, i) => new Option(`${i + 1}. ${text}`)));
+  menu("sentence").selectedIndex = request.sentence;
+  for (const button of all("[data-box]")) button.ariaPressed = `${button.dataset.box === box}`;
+  for (const part of all("[data-for]")) part.hidden = !part.dataset.for?.split(" ").includes(box);
+  if (box === "input") drawInput(request, walk);
+  else if (box === "next") drawNext(request, walk);
+  else if (box === "heads") drawAllHeads(request, walk);
+  else drawAttention(request, walk, /** @type {Kind} */ (box));
+}
+
+/** Offer the chosen model's example, unless the reader has typed something. */
 function offerExample() {
-  field("text").value = EXAMPLES[menu("model").selectedOptions[0].dataset.source ?? ""] ?? "";
+  if (["", ...Object.values(EXAMPLES)].includes(field("text").value.trim())) {
+    field("text").value = EXAMPLES[menu("model").selectedOptions[0].dataset.source ?? ""] ?? "";
+  }
 }
 
 byId("form").onsubmit = (event) => {
   event.preventDefault();
+  const text = field("text").value;
+  if (!text.trim()) return clear("Type a sentence first.");
+  if (text.length > MAX_CHARACTERS) {
+    return clear(`That is too long: the playground takes up to ${MAX_CHARACTERS} characters.`);
+  }
+  clear("");
   step = 0;
-  run({
-    model: menu("model").value,
-    text: field("text").value,
-    forced: [],
-    off: [],
-    positions: true,
-  });
+  run({ model: menu("model").value, text, sentence: 0, ...UNTOUCHED });
 };
 for (const button of all("[data-box]")) {
   button.onclick = () => {
@@ -200,8 +236,15 @@ for (const button of all("[data-box]")) {
   };
 }
 for (const id of ["layer", "head", "stage"]) byId(id).onchange = draw;
-byId("model").onchange = offerExample;
-byId("reset").onclick = () => alter({ forced: [], off: [], positions: true });
+byId("model").onchange = () => {
+  clear("");
+  offerExample();
+};
+byId("sentence").onchange = () => {
+  step = 0;
+  alter({ sentence: menu("sentence").selectedIndex, forced: {} });
+};
+byId("reset").onclick = () => alter(UNTOUCHED);
 byId("positions").onchange = () => alter({ positions: !field("positions").checked });
 byId("off").onchange = () => {
   const others = shown?.request.off.filter((name) => name !== chosenHead()) ?? [];
@@ -211,6 +254,8 @@ byId("step").oninput = () => {
   step = field("step").valueAsNumber - 1;
   draw();
 };
+// After Back, the browser puts the menu as it was, but only once the page has loaded.
+addEventListener("pageshow", () => setTimeout(offerExample));
 offerExample();
 byId("go").removeAttribute("disabled");
 byId("status").textContent = "";

@@ -1,14 +1,24 @@
 // Runs the exported model away from the page's thread. The Transformer is in the two ONNX graphs:
 // this file only feeds them, and picks each next token.
+
+import * as prose from "./prose.js";
+import { EOS, label, labels, mayFollow } from "./tokens.js";
 import * as ort from "./vendor/ort.wasm.min.mjs";
 import { Tokenizer } from "./vendor/tokenizers.min.mjs";
 
-/** @import { Attention, Kind, Reply, Request, Result } from "./messages" */
+/** @import { Attention, Habits, Kind, Reply, Request, Walk } from "./messages" */
 
-const [BOS, EOS, FIRST_BYTE] = [1, 2, 4];
+const BOS = 1;
 const MAX_TOKENS = 40;
 const CHOICES = 5;
-const FILES = ["config.json", "tokenizer.json", "embedding.bin", "encoder.onnx", "decoder.onnx"];
+const FILES = [
+  "config.json",
+  "tokenizer.json",
+  "prose.json",
+  "embedding.bin",
+  "encoder.onnx",
+  "decoder.onnx",
+];
 const RUNTIME = "vendor/ort-wasm-simd-threaded.wasm";
 
 ort.env.wasm.numThreads = 1; // threads would need headers that a static host may not send
@@ -40,16 +50,17 @@ async function download(names) {
 /** @param {string} name */
 async function load(name) {
   const files = FILES.map((file) => `models/${name}/${file}`);
-  const [config, words, embedding, encoder, decoder, runtime] = await download(
+  const [config, words, rules, embedding, encoder, decoder, runtime] = await download(
     ort.env.wasm.wasmBinary ? files : [...files, RUNTIME],
   );
   ort.env.wasm.wasmBinary ??= runtime;
-  const [sizes, vocabulary] = [config, words].map((bytes) =>
+  const [sizes, vocabulary, habits] = [config, words, rules].map((bytes) =>
     JSON.parse(new TextDecoder().decode(bytes)),
   );
   const shared = { externalData: [{ path: "embedding.bin", data: embedding }] };
   return {
     sizes,
+    habits: /** @type {Habits} */ (habits),
     tokenizer: new Tokenizer(vocabulary, { clean_up_tokenization_spaces: false }),
     encoder: await ort.InferenceSession.create(encoder, shared),
     decoder: await ort.InferenceSession.create(decoder, shared),
@@ -78,20 +89,12 @@ function joined(parts) {
   return all[0].map(([heads], l) => heads.map((_, h) => all.flatMap((part) => part[l][0][h])));
 }
 
-/** A token's name for a reader, as in the package's own view. @param {Model} model @param {number} id */
-function label(model, id) {
-  const piece = model.tokenizer.id_to_token(id) ?? "";
-  if (id === EOS) return "EOS";
-  if (id < FIRST_BYTE + 256) return `byte ${piece.slice(3, 5)}`;
-  const continues = /^\p{L}/u.test(piece) && piece < "\u2e80";
-  return (continues ? "-" : "") + piece.replace(/^▁+/, "") || "␣";
-}
-
-/** The likeliest ids, best first. @param {Float32Array} logProbs */
-function likeliest(logProbs) {
+/** The likeliest ids that may come next, best first.
+ * @param {Float32Array} logProbs @param {number[]} written */
+function likeliest(logProbs, written) {
   const best = Array(CHOICES).fill(0); // id 0 is padding, which the graph rules out
   logProbs.forEach((value, id) => {
-    if (value > logProbs[best[CHOICES - 1]]) {
+    if (value > logProbs[best[CHOICES - 1]] && mayFollow(written, id)) {
       best.splice(
         best.findIndex((other) => value > logProbs[other]),
         0,
@@ -103,16 +106,11 @@ function likeliest(logProbs) {
   return best;
 }
 
-/** @param {Model} model @param {Request} request @returns {Promise<Reply>} */
-async function translate(model, { text, forced, off, positions }) {
-  if (!text.trim()) return { error: "Type a sentence first." };
-  const tooLong = {
-    error: `That is too long: the playground takes up to ${MAX_TOKENS} subwords. Try one short sentence.`,
-  };
-  if (text.length > 20 * MAX_TOKENS) return tooLong;
-  const sourceIds = model.tokenizer.encode(text).ids;
-  if (sourceIds.length > MAX_TOKENS) return tooLong;
-
+/** Translate one sentence greedily.
+ * @param {Model} model @param {string} text @param {Request} request @returns {Promise<Walk>} */
+async function walkThrough(model, text, { forced, off, positions }) {
+  const { tokenizer } = model;
+  const sourceIds = tokenizer.encode(text).ids;
   const { heads, encoder_layers, decoder_layers, d_k, d_v } = model.sizes;
   const ids = (/** @type {number[]} */ row) =>
     new ort.Tensor("int64", row.map(BigInt), [1, row.length]);
@@ -134,6 +132,7 @@ async function translate(model, { text, forced, off, positions }) {
     heads_on: switches("encoder", encoder_layers),
   });
 
+  /** @type {number[]} */
   const targetIds = [];
   const choices = [];
   /** @type {ort.InferenceSession.ReturnType[]} */
@@ -151,9 +150,9 @@ async function translate(model, { text, forced, off, positions }) {
       cross_heads_on: switches("cross", decoder_layers),
     });
     const logProbs = /** @type {Float32Array} */ (step.log_probs.data);
-    const best = likeliest(logProbs);
+    const best = likeliest(logProbs, targetIds);
     choices.push(
-      best.map((id) => ({ id, label: label(model, id), probability: Math.exp(logProbs[id]) })),
+      best.map((id) => ({ id, label: label(tokenizer, id), probability: Math.exp(logProbs[id]) })),
     );
     targetIds.push(forced[steps.length] ?? best[0]);
     steps.push(step);
@@ -165,13 +164,13 @@ async function translate(model, { text, forced, off, positions }) {
     weights: joined(runs.map((run) => run[`${prefix}weights`])),
   });
   const written = targetIds.filter((id) => id !== EOS);
-  /** @type {Result} */
-  const result = {
+  return {
+    text,
     sourceIds,
     targetIds,
-    source: sourceIds.map((id) => label(model, id)),
-    target: targetIds.map((id) => label(model, id)),
-    translation: written.length ? model.tokenizer.decode(written).trim() : "",
+    source: labels(tokenizer, sourceIds),
+    target: labels(tokenizer, targetIds),
+    translation: written.length ? tokenizer.decode(written).trim() : "",
     d_k,
     tokens: nested(read.tokens)[0],
     positions: nested(read.positions),
@@ -182,7 +181,43 @@ async function translate(model, { text, forced, off, positions }) {
     },
     choices,
   };
-  return { result };
+}
+
+/** @param {Model} model @param {Request} request @returns {Promise<Reply>} */
+async function translate(model, request) {
+  const { habits, tokenizer } = model;
+  const parts = prose.cut(request.text, habits);
+  if (parts.some(({ text }) => tokenizer.encode(text).ids.length > MAX_TOKENS)) {
+    return {
+      error: `That sentence is too long: the playground takes up to ${MAX_TOKENS} subwords in each.`,
+    };
+  }
+  const knows = (/** @type {string} */ letter) => tokenizer.token_to_id(letter) !== undefined;
+  const written = [];
+  const sentences = [];
+  const doubts = [];
+  let walk = null;
+  for (let part of parts) {
+    let translation = "";
+    if (part.text) {
+      /** @type {boolean} */
+      const chosen = sentences.length === request.sentence;
+      const own = chosen ? request : { ...request, forced: {} };
+      let found = await walkThrough(model, part.text, own);
+      if (!prose.keepsStandIns(part, found.translation)) {
+        part = prose.withoutAddresses(part);
+        found = await walkThrough(model, part.text, own);
+      }
+      if (chosen) walk = found;
+      translation = found.translation;
+      sentences.push(part.text);
+      doubts.push(...prose.doubts(part.text, translation, habits, knows));
+      tell({ working: true });
+    }
+    written.push(prose.around(part, translation));
+  }
+  const translation = written.filter(Boolean).join(habits.between);
+  return { result: { translation, doubts: [...new Set(doubts)], sentences, walk } };
 }
 
 /** @type {Map<string, Model>} */
@@ -195,9 +230,8 @@ self.onmessage = async (/** @type {MessageEvent<Request>} */ { data }) => {
     models.set(data.model, model);
     tell(await translate(model, data));
   } catch (error) {
-    const what = models.has(data.model)
-      ? "The model failed on this sentence"
-      : "The model could not be loaded. Check your connection and try again";
-    tell({ error: `${what} (${error instanceof Error ? error.message : error}).` });
+    const cause = error instanceof Error ? error.message : `${error}`;
+    if (models.has(data.model)) tell({ error: `The model failed on this text (${cause}).` });
+    else tell({ unloaded: cause });
   }
 };
