@@ -105,7 +105,8 @@ def test_an_address_goes_to_the_end_if_the_model_loses_its_stand_in(lab_run, mon
 def test_cutting_loses_no_word_address_or_emoji(models, parts):
     habits, line = models["tatoeba-en-de"]._lines.habits, " ".join(parts)
     again = " ".join(sentence.around(sentence.text) for sentence in cut(line, habits, "en", True))
-    assert {part: again.count(part) for part in parts} == {part: line.count(part) for part in parts}
+    for part in parts:  # title case is changed on purpose
+        assert again.lower().count(part.lower()) == line.lower().count(part.lower())
 
 
 def test_a_subtitle_file_keeps_its_numbers_and_times(command, tmp_path):

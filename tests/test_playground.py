@@ -26,6 +26,11 @@ ASK = """async ([model, texts]) => {
   }
   return JSON.stringify(results);
 }"""
+CUT = """async ([model, texts]) => {
+  const { cut } = await import("../_static/playground/prose.js");
+  const habits = await (await fetch(`../_static/playground/models/${model}/prose.json`)).json();
+  return texts.map((text) => cut(text, habits).map((part) => part.text).filter(Boolean));
+}"""
 
 
 @pytest.fixture
@@ -88,7 +93,8 @@ def test_200_held_out_sentences_equal_pythons(page, real_data, name):
 @pytest.mark.parametrize("name", MODELS)
 def test_text_as_it_is_written_gets_the_packages_translation(page, name):
     results = json.loads(page.evaluate(ASK, [name, list(CASES[name])]))
-    assert {line: r[4] for line, r in zip(CASES[name], results, strict=True)} == CASES[name]
+    sentences = page.evaluate(CUT, [name, list(CASES[name])])
+    assert dict(zip(CASES[name], sentences, strict=True)) == CASES[name]
     assert [r[2] for r in results] == at.Translator.load(name).translate(CASES[name], beam_size=1)
 
 

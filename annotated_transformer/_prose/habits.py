@@ -77,7 +77,7 @@ def _spaced_rules(rank: dict[str, int]) -> Rules:
     def prefers(plain: str, fancy: str) -> bool:
         return plain in rank and rank[plain] < rank.get(fancy, len(rank))
 
-    opening = r"(?<![^ (\[>\"“])"
+    opening = r'(?<![^ (\[>"“])'
     rules = [(wide, f"{plain} ") for plain, wide in _FULL_WIDTH.items() if prefers(plain, wide)]
     rules += [("…", "...")] * prefers(".", "…")
     rules += [(f"[’ʼ]|{opening}‘", "'")] * prefers("'", "’")

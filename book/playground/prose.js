@@ -55,6 +55,8 @@ function split(line, habits) {
     .replace(all(habits.tag), blank)
     .replace(all(habits.ADDRESS), (found) => "x".repeat(found.length))
     .replace(all(`${habits.EMOJI}|${habits.QUOTE}`), blank)
+    .replace(/(?<=[.?!] +)[-–—]/g, " ") // it would not cut before a dash
+    .replace(/(?<=[。？！])[，、：；]/g, "X") // nor before these
     .replace(/(?<=[^.]\. +)[a-z]/g, "X") // or it would not cut text that is all in lower case
     .replace(/(?<=\p{L}\.)[A-Z](?![.\p{Lu}])/gu, "x"); // and would cut where a space is missing
   const segments = [...new Intl.Segmenter(habits.lang, { granularity: "sentence" }).segment(plain)];
