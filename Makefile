@@ -4,6 +4,8 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 LOCK := requirements/dev.txt
 export PATH := $(BIN):$(PATH)
+# pip compiles nothing, which saves minutes. Python must then keep what it compiles on import.
+unexport PYTHONDONTWRITEBYTECODE
 
 # A folder of corpora beside the checkout is looked in before anything is downloaded.
 ifneq ($(wildcard ../shared/data),)
