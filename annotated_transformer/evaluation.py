@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from annotated_transformer.corpus import languages
 from annotated_transformer.corpus.pairs import Corpus, Options, clean, contents_of
-from annotated_transformer.corpus.read import Data, as_corpus, open_each_reference
+from annotated_transformer.corpus.read import Data, items_of, open_corpus, open_each_reference
 from annotated_transformer.decoding.scores import Scores, score
 from annotated_transformer.errors import InputError
 from annotated_transformer.inference.method import Method, method
@@ -40,8 +40,8 @@ def _aligned_items(corpora: Sequence[Corpus]) -> list[Item]:
         for number, row in contents_of(corpus).reading.rows():
             if not isinstance(row, str):
                 item = by_number.setdefault(number, Item(clean(row[0]), []))
-                item.references.append(clean(row[1]))
-    return [item for item in by_number.values() if item.source and any(item.references)]
+                item.references += filter(None, [clean(row[1])])  # a blank is no reference
+    return [item for item in by_number.values() if item.source and item.references]
 
 
 class TestSet:
@@ -69,14 +69,18 @@ class TestSet:
         return score(translations, self.references, self.lang, self.others)
 
 
+def open_references(data: Sequence[Data], options: Options) -> list[Corpus]:
+    """One corpus, or one for each file after the first."""
+    if len(data) > 2:
+        return open_each_reference(data, options)
+    return [open_corpus(data, options, "test")]
+
+
 def open_test_set(
     corpus: Data | Sequence[str | os.PathLike[str]], translators: Sequence[Translator]
 ) -> TestSet:
     options = Options(translators[0].source_lang, translators[0].target_lang)
-    paths = corpus if isinstance(corpus, list | tuple) else []
-    if len(paths) > 2 and all(isinstance(path, str | os.PathLike) for path in paths):
-        return TestSet(open_each_reference(paths, options), translators)
-    return TestSet([as_corpus(corpus, options, "test")], translators)
+    return TestSet(open_references(items_of(corpus), options), translators)
 
 
 def evaluate(

@@ -25,6 +25,7 @@ from annotated_transformer.system.files import read_json, user_path, write_bytes
 FORMAT = 3  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
 CARD = "README.md"
+MISMATCH = "mismatch.txt"  # why the folder does not hold all of the model that was trained
 SHIPPED = Path(__file__).parent / "models"
 
 
@@ -40,6 +41,7 @@ class Stored:
     length_penalty: float = 0.6
     card: bytes | None = None  # it holds the credit that the data's licence asks for
     architecture: identity.Identity | None = None  # None: the paper's
+    length_ratio: float = 1.0  # how many times its source's length a translation may need
 
 
 def check_format(description: dict[str, Any], path: Path) -> None:
@@ -79,8 +81,8 @@ def locate(model: str | os.PathLike[str]) -> Path:
     )
 
 
-def storable(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """On the CPU, and with tied weights copied: safetensors refuses two names for one memory."""
+def _storable(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """With tied weights copied: safetensors refuses two names for one memory."""
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     uses = Counter(tensor.untyped_storage().data_ptr() for tensor in plain.values())
     return {
@@ -94,7 +96,7 @@ def serialised(model: Transformer, dtype: torch.dtype = torch.float32) -> bytes:
         name: weight.to("cpu", dtype) if weight.is_floating_point() else weight
         for name, weight in state.items()
     }
-    return safetensors.torch.save(storable(weights))
+    return safetensors.torch.save(_storable(weights))
 
 
 def save_card(stored: Stored, folder: Path) -> None:
@@ -112,6 +114,7 @@ def save(stored: Stored, folder: Path, dtype: torch.dtype = torch.float32) -> No
         "target_lang": stored.target_lang,
         "beam_size": stored.beam_size,
         "length_penalty": stored.length_penalty,
+        "length_ratio": stored.length_ratio,
         "model": asdict(stored.model.config),
     }
     if isinstance(stored.model, Imported):
@@ -202,8 +205,15 @@ def _imported(
 def load(folder: Path, kind: type[Transformer] = Transformer) -> Stored:
     """Open a model folder, in float32 on the CPU."""
     check_format(description := read_json(folder / MODEL), folder / MODEL)
+    if (folder / MISMATCH).is_file():
+        raise InputError(
+            f"{folder} is not the model that was trained: {folder / MISMATCH} says why. Delete "
+            "that file to open it as it is"
+        )
     with _describing(folder):
         search = settings.parse({key: description[key] for key in ("beam_size", "length_penalty")})
+        ratio = description.get("length_ratio", 1.0)
+        search["length_ratio"] = settings.checked("length_ratio", ratio, float)
         langs = description["source_lang"], description["target_lang"]
         if not all(isinstance(lang, str | None) for lang in langs):
             raise TypeError("a language is not a string")

@@ -115,7 +115,8 @@ class Pretrained:
                 scores = network(source, written, fused)[..., 1:]
             else:
                 scores = network(source, fused)
-            return [one[: len(targets[row])].cpu() for one, row in zip(scores, rows, strict=True)]
+            cut = (one[: len(targets[row])] for one, row in zip(scores, rows, strict=True))
+            return [one.to("cpu", copy=True) for one in cut]  # a view would keep the batch alive
 
         found = in_batches(work, sources, _BATCH_TOKENS, network.output.weight.device)
         return found[0] if isinstance(text, str) else found
@@ -131,14 +132,17 @@ class Pretrained:
     ) -> str:
         """What the model writes after `text`, or for T5 in answer to it. BERT cannot.
 
-        It stops at the model's end token, or after `max_tokens`. The default is greedy decoding,
-        and the last three arguments are those of `Translator.translate`.
+        It stops at the model's end token, or after `max_tokens`, less any unfinished character.
+        The default is greedy decoding, and the last three arguments are those of
+        `Translator.translate`.
         """
         how = method(temperature=temperature, top_p=top_p, seed=seed)
         drawn = secrets.randbits(63) if how.seed is None else how.seed
         choose = sampler(how.temperature or 0.0, how.top_p, drawn)
         most = package_settings.checked("max_tokens", max_tokens, int)
-        return self.decode(written(self, self.encode(text), most, choose))
+        ids = self.encode(text)
+        before = [] if isinstance(self.network, T5) else ids
+        return self._tokens.continued(before, written(self, ids, most, choose))
 
 
 def names(model: Pretrained, ids: Sequence[int]) -> list[str]:
@@ -175,6 +179,13 @@ def written(model: Pretrained, ids: list[int], most: int, choose: Choose) -> lis
     return list(takewhile(lambda i: i not in model._ends, islice(coming, most)))  # noqa: SLF001
 
 
+def _untie(network: Network, state: dict[str, Tensor], prefix: str, metadata: object) -> None:
+    """Give a tied table's second name a copy: safetensors refuses two names for one memory."""
+    name = f"{prefix}output.weight"
+    if sum(weight.data_ptr() == state[name].data_ptr() for weight in state.values()) > 1:
+        state[name] = state[name].clone()
+
+
 def load_pretrained(
     model: str | os.PathLike[str], *, device: str | torch.device = "auto"
 ) -> Pretrained:
@@ -195,8 +206,7 @@ def load_pretrained(
         reading.FAMILIES[settings.values["model_type"]].build, settings, chosen
     )
     tokens = Tokens(source, network.config.vocab_size - isinstance(network, T5))
+    ends = reading.end_tokens(settings, source)
     reading.fill(network, settings, source)
-    ends = settings.get("eos_token_id", 1 if isinstance(network, T5) else [])
-    return Pretrained(
-        network.to(chosen), tokens, source.credit(), ends if isinstance(ends, list) else [ends]
-    )
+    network.register_state_dict_post_hook(_untie)
+    return Pretrained(network.to(chosen), tokens, source.credit(), ends)

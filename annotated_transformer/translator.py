@@ -1,6 +1,5 @@
 """Text in, text out."""
 
-import copy
 import os
 import warnings
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from functools import cached_property
 import torch
 
 from annotated_transformer import model_folder
-from annotated_transformer.architecture import building, identity
+from annotated_transformer.architecture import attributes, building, identity
 from annotated_transformer.corpus.read import make_options
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.errors import InputError, TranslationWarning
@@ -111,7 +110,7 @@ class Translator:
             raise InputError("an imported T5 and its vocabulary go only with each other")
         building.check_finite(model, "the model")
         langs = make_options(source_lang, target_lang, None, None, None, None)
-        copied = copy.deepcopy(model).eval()
+        copied = attributes.copy_of(model).eval()
         return cls(model_folder.Stored(copied, subwords, langs.source_lang, langs.target_lang))
 
     @property
@@ -230,7 +229,9 @@ class Translator:
         """
         stored = self._stored
         if not isinstance(self.model, Imported):
-            stored = replace(stored, architecture=identity.of_model(self.model))
+            identity.check_rebuilds(self.model)
+            own = identity.identify(type(self.model), self.model.config)
+            stored = replace(stored, architecture=own)
         with new_folder(folder) as draft:
             model_folder.save(stored, draft, torch.float16 if float16 else torch.float32)
 

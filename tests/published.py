@@ -99,4 +99,6 @@ def their_greedy(ours, theirs, text, most):
     options = {"max_new_tokens": most, "do_sample": False, "attention_mask": torch.ones_like(ids)}
     written = theirs.generate(ids, use_cache=False, **options)[0].tolist()
     written = written[1 if theirs.config.is_encoder_decoder else ids.size(1) :]
-    return ours.decode(i for i in written if i != theirs.config.eos_token_id)
+    before = [] if theirs.config.is_encoder_decoder else ids[0].tolist()
+    whole = ours.decode([*before, *(i for i in written if i != theirs.config.eos_token_id)])
+    return whole.removeprefix(ours.decode(before))

@@ -10,24 +10,28 @@ from torch import nn
 from torch.testing import assert_close
 
 import annotated_transformer as at
+from annotated_transformer.architecture.building import build
 from annotated_transformer.data.batches import Sentences
 from annotated_transformer.decoding.beam import length_penalty, n_best
 from annotated_transformer.decoding.greedy import greedy_search, next_log_probs
 from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.run.learner import make_learner
 from annotated_transformer.run.metrics import read_metrics
-from annotated_transformer.training.launches import use_joined_projections
+from annotated_transformer.settings import Recipe
 from annotated_transformer.training.learning import BOS, EOS, make_batch, smoothed_loss
-from annotated_transformer.training.scale import Objective
 from benchmarks.chapter import run_chapter
 from tests import variants
-from tests.helpers import PAIRS, ROOT, TINY, gradients, random_ids, set_flags, tiny_model, write_tsv
+from tests.helpers import PAIRS, ROOT, TINY, random_ids, set_flags, tiny_model, write_tsv
 from tests.test_stored_formats import FIXTURES, SETTINGS
-from tests.variants import Gated, Grouped, Odd, Rotary
+from tests.variants import Gained, Gated, Grouped, Mixture, Odd, QKNorm, Rotary, Spectral
 
 SMALL = TINY | {"d_model": 32, "heads": 4, "lr": 0.01, "precision": "float32"}
 SOURCES = [source for source, _ in PAIRS[:6]]
 FIXTURE = ROOT / "tests/fixtures/format-2/run"
-every_variant = pytest.mark.parametrize("kind", [Rotary, Gated, Grouped, Odd])
+every_variant = pytest.mark.parametrize(
+    "kind", [Rotary, Gated, Grouped, Odd, QKNorm, Gained, Mixture, Spectral]
+)
+pytestmark = pytest.mark.filterwarnings("ignore::annotated_transformer.TranslationWarning")
 
 
 @every_variant
@@ -70,17 +74,15 @@ def test_it_trains_in_sixteen_bits_and_resumes(tmp_path, kind, capfd):
 
 
 @every_variant
-def test_the_fast_loss_is_the_plain_one(kind):
-    model = kind(tiny_model(heads=4).config)
-    learning = nn.ParameterList(p for p in model.parameters() if p.requires_grad)
+@pytest.mark.parametrize("device_type", ["cpu", "cuda"])
+def test_the_speed_ups_change_no_loss_and_no_gradient(kind, device_type):
+    plain, fast = (build(tiny_model(heads=4).config, 0, kind) for _ in range(2))
     batch = make_batch(random_ids([5, 3]), random_ids([4, 6]))
-    logits = model(batch.source, batch.target).flatten(0, 1)[batch.places]
-    (plain := smoothed_loss(logits, batch.labels, 0.1)).backward()
-    wanted = gradients(learning)
-    model.zero_grad()
-    use_joined_projections(model)  # as on a GPU
-    (fast := Objective(model, 0.1)(batch)).backward()
-    assert_close((fast, gradients(learning)), (plain, wanted), rtol=1e-4, atol=1e-4)
+    logits = plain(batch.source, batch.target).flatten(0, 1)[batch.places]
+    (wanted := smoothed_loss(logits, batch.labels, 0.1)).backward()
+    found = make_learner(fast, Recipe(), torch.float32, device_type).backward(batch, 1, True)
+    ours, theirs = ([p.grad for p in model.parameters()] for model in (fast, plain))
+    assert_close((found, ours), (wanted, theirs), rtol=1e-4, atol=1e-4)
 
 
 def test_a_layer_with_no_bias_can_be_initialised(monkeypatch):

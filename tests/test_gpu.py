@@ -19,7 +19,17 @@ from annotated_transformer.run.learner import choose_micro_tokens, make_learner
 from annotated_transformer.settings import Recipe, resolve
 from annotated_transformer.training.precision import choose_precision
 from annotated_transformer.training.scale import Learner, make_updates, prefetch
-from tests.helpers import ROOT, gradients, random_ids, random_pairs, set_flags, tiny_model
+from tests import variants
+from tests.helpers import (
+    PAIRS,
+    ROOT,
+    TINY,
+    gradients,
+    random_ids,
+    random_pairs,
+    set_flags,
+    tiny_model,
+)
 
 pytestmark = pytest.mark.gpu
 SETTINGS = {"layers": 2, "d_model": 64, "batch_tokens": 1024, "warmup": 20, "lr": 0.008}
@@ -134,6 +144,21 @@ def test_a_stopped_run_resumes_learns_and_translates_on_the_cpu(
     assert at.evaluate(
         at.Translator.load(tmp_path, device="cpu"), "lab:test"
     ).bleu == pytest.approx(bleu, abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["Rotary", "QKNorm", "Gained", "Mixture", "Spectral"])
+def test_an_own_architecture_trains_and_reopens_on_the_cpu(tmp_path, device, name):
+    kind, texts = getattr(variants, name), list(zip(*PAIRS[:9], strict=True))
+    trained = at.train(PAIRS, tmp_path, steps=20, settings=TINY, device=device, architecture=kind)
+    reopened = at.Translator.load(tmp_path, device="cpu", architecture=kind)
+    for ours, theirs in zip(trained.log_probs(*texts), reopened.log_probs(*texts), strict=True):
+        assert ours.log_probs == pytest.approx(theirs.log_probs, abs=1e-3)
+
+
+def test_the_engine_translates_whichever_cuda_it_was_built_for(device):
+    pytest.importorskip("ctranslate2")
+    translator = at.Translator.load("tatoeba-en-de", device=device, engine="ctranslate2")
+    assert translator.translate(["Where is the station?"]) == ["Wo ist der Bahnhof?"]
 
 
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")

@@ -3,9 +3,10 @@
 import torch
 from torch import nn
 
-from annotated_transformer.model.masks import literal, padding_mask
+from annotated_transformer.model.encoder import FeedForward
+from annotated_transformer.model.masks import literal, padding_mask, target_mask
 from annotated_transformer.model.multihead import MultiHeadAttention, split_heads
-from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.model.transformer import Memory, Transformer
 
 
 def swap(model, kind, make):
@@ -93,6 +94,142 @@ class Odd(Transformer):
 
     def logits(self, hidden):
         return self.output(hidden)
+
+
+class QKNorm(Transformer):
+    """Norms that hang on `w_q` and `w_k` by hooks, which find them through a closure."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.norms = nn.ModuleList()
+        for attention in [m for m in self.modules() if isinstance(m, MultiHeadAttention)]:
+            for linear in (attention.w_q, attention.w_k):
+                self.hang(linear, nn.LayerNorm(linear.out_features))
+
+    def hang(self, linear, norm):
+        self.norms.append(norm)
+        linear.register_forward_hook(lambda module, inputs, output: norm(output).to(output.dtype))
+
+
+class GainedLinear(nn.Linear):
+    def __init__(self, old):
+        super().__init__(old.in_features, old.out_features)
+        self.gain = nn.Parameter(torch.tensor(1.5))
+
+    def forward(self, x):
+        return self.gain * super().forward(x)
+
+
+class Gained(Transformer):
+    def __init__(self, config):
+        super().__init__(config)
+        swap(self, nn.Linear, GainedLinear)
+
+
+class Experts(nn.Module):
+    def __init__(self, config, count):
+        super().__init__()
+        self.router = nn.Linear(config.d_model, count)
+        self.experts = nn.ModuleList(FeedForward(config.d_model, 8) for _ in range(count))
+
+    def forward(self, x):
+        gate, choice = self.router(x).softmax(dim=-1).max(dim=-1)
+        out = torch.zeros_like(x)
+        for number in choice.unique().tolist():
+            mine = choice == number
+            out[mine] = (gate[mine, None] * self.experts[number](x[mine])).to(out.dtype)
+        return out
+
+
+class Mixture(Transformer):
+    """Each token goes to one expert, so a batch leaves some without a gradient."""
+
+    experts = 16
+
+    def __init__(self, config):
+        super().__init__(config)
+        swap(self, FeedForward, lambda old: Experts(config, self.experts))
+
+
+class Spectral(Transformer):
+    """PyTorch's two spectral norms. Both change their buffers in every pass of training."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        for layer in [*self.encoder.layers, *self.decoder.layers]:
+            nn.utils.parametrizations.spectral_norm(layer.feed_forward.w_1)
+            nn.utils.spectral_norm(layer.self_attention.w_q)
+
+
+class Table(nn.Module):
+    def __init__(self, rows, d_model):
+        super().__init__()
+        self.rows = nn.Embedding(rows, d_model)
+
+    def forward(self, start, stop):
+        return self.rows(torch.arange(start, stop, device=self.rows.weight.device))
+
+
+class Tabled(Transformer):
+    rows = 128
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.embedding.positions = Table(self.rows, config.d_model)
+
+
+class EncoderWindow(Transformer):
+    """A window in the encoder, which search honours, and a dropout of its own."""
+
+    window, dropout = 16, 0.1
+
+    def encode(self, source, kernel=literal):
+        place, mask = torch.arange(source.size(1), device=source.device), padding_mask(source)
+        near = (place[:, None] - place).abs() < self.window
+        x = nn.functional.dropout(self.embedding(source), self.dropout, self.training)
+        return Memory(self.decoder.read(self.encoder(x, kernel(mask & near))), mask)
+
+
+class WindowInDecode(Transformer):
+    window = 16
+
+    def decode(self, target, memory, kernel=literal):
+        place = torch.arange(target.size(1), device=target.device)
+        own = kernel(target_mask(target) & (place[:, None] - place < self.window))
+        each = [own] * len(self.decoder.layers)
+        return self.decoder(self.embedding(target), memory.keys_values, each, kernel(memory.mask))
+
+
+class Keeps(Transformer):
+    """`make` gives something that it keeps in a plain attribute, and `use` applies that."""
+
+    make = staticmethod(lambda d: [nn.Linear(d, d), nn.Dropout(0.1)])
+    use = staticmethod(lambda extra, x: x + extra[1](extra[0](x)))
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.extra = self.make(config.d_model)
+
+    def logits(self, hidden):
+        return super().logits(self.use(self.extra, hidden))
+
+
+def keeping(make, use):
+    return type("Keeps", (Keeps,), {"make": staticmethod(make), "use": staticmethod(use)})
+
+
+class Counts(Transformer):
+    """It changes after so many passes of training, and keeps the count in a plain number."""
+
+    after = 0
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.passes = 0
+
+    def logits(self, hidden):
+        self.passes += self.training
+        return super().logits(hidden) * (2 if self.passes > self.after else 1)
 
 
 class Leaking(Transformer):

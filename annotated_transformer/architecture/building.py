@@ -1,10 +1,11 @@
 """Making a model of sizes that came from outside, without side effects on the process."""
 
 import contextlib
+import random
 import traceback
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from torch.overrides import TorchFunctionMode
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.training.learning import BOS, EOS
 
 _DRAWS = (torch.randn, nn.init.normal_, nn.init.uniform_, nn.init.kaiming_uniform_)
 _LAYER_BYTES = 50_000  # the Python objects of one layer, however narrow
@@ -63,10 +65,17 @@ def check_fits(config: ModelConfig, what: str, copies: int = 1) -> None:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed the process's generator for the CPU, and put it back afterwards."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
-        yield
+    """Seed the process's generators for the CPU, and put them back afterwards."""
+    python, numpy = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    try:
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(seed)
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
 
 
 @contextmanager
@@ -85,12 +94,26 @@ def blaming(name: str, doing: str) -> Iterator[None]:
         ) from error
 
 
+def blaming_own(model: Transformer, doing: str) -> AbstractContextManager[None]:
+    """`blaming`, if the model's class is the user's."""
+    ours = type(model).__module__.startswith("annotated_transformer.")
+    return contextlib.nullcontext() if ours else blaming(type(model).__name__, doing)
+
+
 def build(config: ModelConfig, seed: int = 0, kind: type[Transformer] = Transformer) -> Transformer:
     if kind is Transformer:
         with _OwnRandomness(seed):
             return Transformer(config)
     with seeded(seed), blaming(kind.__name__, "being built from a ModelConfig alone"):
         return kind(config)  # it may draw its weights in any way
+
+
+def made_up_ids(config: ModelConfig, rows: int, length: int) -> tuple[Tensor, Tensor]:
+    """Sources and targets, no longer than any learned positions. They use the process's seed."""
+    length = min(length, config.positions) if config.learned_positions else length
+    source, target = torch.randint(4, config.vocab_size, (2, rows, length))
+    source[:, -1], target[:, 0] = EOS, BOS
+    return source, target
 
 
 def noise(name: str, like: Tensor) -> Tensor:

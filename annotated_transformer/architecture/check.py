@@ -1,23 +1,27 @@
-"""`check_model`: the promises that training and search rely on, tried on a few made-up ids."""
+"""`check_model`: the promises that training and search rely on, tried on made-up ids."""
 
-import copy
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from annotated_transformer.architecture import building, identity
-from annotated_transformer.decoding.beam import beam_search
+from annotated_transformer.architecture import attributes, building
 from annotated_transformer.decoding.cache import Stepper
 from annotated_transformer.errors import InputError
-from annotated_transformer.model.encoder import ModelConfig
-from annotated_transformer.model.kernels import training_kernel
 from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.training.learning import BOS, EOS, make_batch
-from annotated_transformer.training.precision import use_narrow_stream
+from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.scale import Objective
 
+_SHORT, LONG = 8, 256  # tokens. The second is the default of max_length.
+_LEAST = 64  # search may write 50 tokens more than it reads
+_PATIENCE = 12  # draws of the weights in which no further weight gets a gradient
+TOO_SHORT = (
+    "if it has a table of positions, make that longer, or give it config.positions rows and set "
+    "positions and learned_positions=true, so that search stays within it"
+)
+_REGISTER = "Keep modules in an nn.ModuleList or nn.ModuleDict, and weights in an nn.ParameterList"
 _RANDOM = (
     "gives two answers to one question, even after eval(). If it calls functional.dropout, pass "
     "training=self.training, or use nn.Dropout"
@@ -47,7 +51,8 @@ _ONE = (
     "badly. Search gives the decoder one new token at a time. Code that counts positions along "
     "its input, as arange(length) does, then takes every token for the first. Override "
     "self_attend(attend, positions), which is told the true positions. Also, search never calls "
-    "decode: make changes in the embedding and the layers"
+    "decode, so a mask or a window that is made there is lost: make changes in the embedding and "
+    "the layers"
 )
 _SEVERAL = (
     "decodes one hypothesis rightly and several wrongly, so beam search would translate badly. "
@@ -55,13 +60,6 @@ _SEVERAL = (
     "but all are at the same position. Look for code that counts or mixes along that axis. Use "
     "the positions that self_attend(attend, positions) is given, just as they are"
 )
-
-
-def _ids(config: ModelConfig, rows: int) -> tuple[Tensor, Tensor]:
-    length = min(8, config.positions) if config.learned_positions else 8
-    source, target = torch.randint(4, config.vocab_size, (2, rows, length))
-    source[:, -1], target[:, 0] = EOS, BOS
-    return source, target
 
 
 def _stepped(model: Transformer, source: Tensor, targets: Tensor) -> Tensor:
@@ -75,17 +73,19 @@ def _stepped(model: Transformer, source: Tensor, targets: Tensor) -> Tensor:
     return model.logits(torch.stack(found, dim=1))
 
 
-@torch.no_grad()
-def _check_outputs(model: Transformer) -> None:
-    name, (source, target) = type(model).__name__, _ids(model.config, 3)
-    half = max(1, target.size(1) // 2)
+def _whole(model: Transformer, source: Tensor, target: Tensor) -> Tensor:
+    return model.logits(model.decode(target, model.encode(source)))
 
-    def whole(source: Tensor, target: Tensor) -> Tensor:
-        return model.logits(model.decode(target, model.encode(source)))
+
+@torch.no_grad()
+def _check_outputs(model: Transformer, length: int) -> None:
+    name, (source, target) = type(model).__name__, building.made_up_ids(model.config, 3, length)
+    half, whole = max(1, target.size(1) // 2), partial(_whole, model.eval())
 
     def expect(found: Tensor, wanted: Tensor, fault: str) -> None:
         if found.shape != wanted.shape or not found.allclose(wanted, rtol=1e-3, atol=1e-3):
-            raise InputError(f"{name} {fault}")
+            where = f". This shows in sentences of {length} tokens" * (length > _SHORT)
+            raise InputError(f"{name} {fault}{where}")
 
     logits = whole(source, target)
     if logits.shape != (*target.shape, model.config.vocab_size) or not logits.isfinite().all():
@@ -94,16 +94,20 @@ def _check_outputs(model: Transformer) -> None:
             f"{(*target.shape, model.config.vocab_size)} it gave {(*logits.shape,)}, of which "
             f"{int((~logits.isfinite()).sum())} are NaN or infinite"
         )
-    expect(whole(source, target), logits, _RANDOM)
+    held = attributes.unsaved(model).items()
+    missed = [path for path, value in held if isinstance(value, nn.Module) and value.training]
+    hint = f". eval() does not reach {attributes.listed(missed)}. {_REGISTER}" * bool(missed)
+    expect(whole(source, target), logits, _RANDOM + hint)
     other_end = torch.cat([target[:, :half], target[:, half:].roll(1, dims=0)], dim=1)
     for training in (True, False):  # some norms look along the sentence only while they train
-        model.train(training)
-        with building.seeded(0):
-            before = whole(source, target)
-        with building.seeded(0):  # the same dropout
-            expect(whole(source, other_end)[:, :half], before[:, :half], _FUTURE)
+        beginnings = []
+        for ids in (target, other_end):
+            with building.seeded(0):  # the same dropout, and a copy, since buffers may change
+                fresh = attributes.copy_of(model).train(training)
+                beginnings.append(_whole(fresh, source, ids)[:, :half])
+        expect(beginnings[0], beginnings[1], _FUTURE)
 
-    logits, short = whole(source, target), (source[:, :half], target[:, :half])
+    short = source[:, :half], target[:, :half]
     padded = (torch.nn.functional.pad(ids, (0, source.size(1) - half), value=PAD) for ids in short)
     expect(whole(*padded)[:, :half], whole(*short), _PADDING)
     expect(whole(source[1:2], target[1:2]), logits[1:2], _BATCH)
@@ -113,14 +117,81 @@ def _check_outputs(model: Transformer) -> None:
         expect(_stepped(model, source[:1], target), whole(source[[0, 0, 0]], target), _SEVERAL)
 
 
-def _check_gradients(model: Transformer) -> None:
-    Objective(model.train(), smoothing=0.1)(make_batch(*_ids(model.config, 3))).backward()
-    if unused := [n for n, p in model.named_parameters() if p.requires_grad and p.grad is None]:
+@torch.no_grad()
+def _workable_length(model: Transformer, most: int) -> int:
+    """A table of positions may well end before `most`. It must not end before `_LEAST`."""
+    for length in (most, 2 * _LEAST):
+        with suppress(IndexError, RuntimeError, ValueError, AssertionError):
+            _whole(model, *building.made_up_ids(model.config, 1, length))
+            return length
+    doing = f"reading a pair of {_LEAST} tokens ({TOO_SHORT})"
+    with building.blaming(type(model).__name__, doing):
+        _whole(model, *building.made_up_ids(model.config, 1, _LEAST))
+    return _LEAST
+
+
+def _loss(model: Transformer, rows: int, length: int) -> Tensor:
+    batch = make_batch(*building.made_up_ids(model.config, rows, length))
+    loss: Tensor = Objective(model.train(), smoothing=0.1)(batch)
+    return loss
+
+
+def _check_registered(model: Transformer) -> None:
+    """Every weight that the loss depends on must be one that PyTorch knows to be the model's."""
+    nodes, coming = set(), [_loss(model, 3, _SHORT).grad_fn]
+    while coming:
+        if (node := coming.pop()) and node not in nodes:
+            nodes.add(node)
+            coming += [earlier for earlier, _ in node.next_functions]
+    used = {id(node.variable) for node in nodes if hasattr(node, "variable")}
+    if strays := used - {id(weight) for weight in model.parameters()}:
+        names = [path for path, value in attributes.unsaved(model).items() if id(value) in strays]
+        raise InputError(
+            f"{type(model).__name__} uses weights that are not among its parameters(), so they "
+            f"would be neither trained nor saved: {attributes.listed(names) or 'global ones'}. "
+            f"{_REGISTER}"
+        )
+
+
+def _check_gradients(model: Transformer, length: int) -> None:
+    """A router leaves some experts idle, so draw the weights again for as long as that helps."""
+    unused = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    fruitless = 0
+    while unused and fruitless < _PATIENCE:
+        _loss(model, *((1, length) if fruitless == 1 else (16, _SHORT))).backward()
+        left = {name: weight for name, weight in unused.items() if weight.grad is None}
+        unused, fruitless = left, fruitless + 1 if len(left) == len(unused) else 0
+        for weight in model.parameters() if unused else ():
+            if weight.dim() > 1:
+                weight.data.normal_(std=weight.size(-1) ** -0.5)
+    if unused:
         raise InputError(
             f"{type(model).__name__} has weights that never reach the loss, and so cannot learn: "
-            f"{', '.join(unused[:3])}{', ...' * (len(unused) > 3)}. Use them, delete them, or "
-            "call requires_grad_(False) on them"
+            f"{attributes.listed(list(unused))}. Use them, delete them, or call "
+            "requires_grad_(False) on them. A router learns only if its probabilities multiply "
+            "the experts' outputs"
         )
+
+
+def check_at_length(model: Transformer, most: int) -> None:
+    """`check_model`, with short sentences and with ones of up to `most` tokens."""
+    with (
+        building.seeded(0),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        building.blaming(type(model).__name__, "reading a batch of pairs"),
+    ):
+        trial = attributes.copy_of(model).to("cpu", torch.float32)
+        for name, weight in trial.named_parameters():  # one that starts at 0 would hide a fault
+            weight.data += 0.5 * building.noise(name, weight)
+        _check_registered(trial)
+        _check_outputs(trial, _SHORT)
+        length = _workable_length(trial, most)
+        try:
+            _check_outputs(trial, length)
+        except InputError:  # among so many tokens, rounding may have tipped a router's near tie
+            _check_outputs(trial, length)
+        _check_gradients(trial, length)
 
 
 def check_model(model: Transformer) -> None:
@@ -128,7 +199,8 @@ def check_model(model: Transformer) -> None:
 
     No position may see a later one. Padding and the rest of the batch must change nothing.
     Decoding step by step, with one hypothesis and with several, must equal the whole pass. Every
-    weight must get a gradient. `train` does this for any `architecture` that it is given.
+    weight must be registered, and get a gradient. It tries sentences of 8 tokens and of 256.
+    `train` does this for any `architecture` that it is given.
 
     Args:
         model: A `Transformer`, or an instance of a subclass. A copy of it is tried, on the CPU.
@@ -141,38 +213,4 @@ def check_model(model: Transformer) -> None:
         raise InputError(f"check_model takes a Transformer, such as Mine(config), not {given}")
     if model.config.vocab_size < 8:
         raise InputError("check_model needs a vocab_size of 8 or more, to make up sentences")
-    with (
-        building.seeded(0),
-        torch.inference_mode(False),
-        torch.enable_grad(),
-        building.blaming(type(model).__name__, "reading a batch of short pairs"),
-    ):
-        trial = copy.deepcopy(model).to("cpu", torch.float32).eval()
-        for name, weight in trial.named_parameters():  # one that starts at 0 would hide a fault
-            weight.data += 0.5 * building.noise(name, weight)
-        _check_outputs(trial)
-        _check_gradients(trial)
-
-
-def check_class(
-    kind: type[Transformer], config: ModelConfig, device: torch.device, dtype: torch.dtype
-) -> identity.Identity | None:
-    """Before a run: all of `check_model`, and that it works in the run's format and device."""
-    if kind is Transformer:
-        return None
-    model = building.build(replace(config, vocab_size=identity.TRIAL_VOCABULARY), 0, kind)
-    check_model(model)
-    found = identity.of_model(model)
-    doing = (
-        f"running on {device} in {str(dtype).removeprefix('torch.')} (a tensor that it makes "
-        "needs the device and dtype of its input, which .to(x) gives it)"
-    )
-    with building.seeded(0), building.blaming(kind.__name__, doing):
-        source, target = (ids.to(device) for ids in _ids(model.config, 3))
-        use_narrow_stream(model.to(device))
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-            loss = Objective(model, smoothing=0.1)(make_batch(source, target))
-        loss.backward()
-        limits = torch.full_like(source[:, 0], 2)
-        beam_search(model.to(dtype), source, 2, limits=limits, kernel=training_kernel(device))
-    return found
+    check_at_length(model, LONG)

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psutil
 
@@ -45,5 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (TrainingError, OSError) as error:
         return _fail(error, 1)
     except KeyboardInterrupt:
+        if arguments is None:  # Python would wait for any batch that CTranslate2 is working on
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(130)
         return 130
     return 0

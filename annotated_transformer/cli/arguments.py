@@ -24,6 +24,7 @@ def _add_data(command: argparse.ArgumentParser) -> None:
     add("--source-lang", metavar="L", help="the language to translate from, such as en")
     add("--target-lang", metavar="L", help="the language to translate into")
     add("--columns", metavar="SOURCE,TARGET", help="two columns, by heading or by number from 1")
+    add("--header", choices=["yes", "no"], help="whether a table's first row names its columns")
     add("--encoding", metavar="E[,E]", help="such as cp1252; one name, or one for each file")
     add("--quotes", choices=["csv", "text"], help="whether quotation marks wrap cells or are text")
     add("--part", metavar="NAME", help="the sheet of a workbook, or the member of a zip file")

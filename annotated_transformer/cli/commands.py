@@ -16,14 +16,15 @@ from annotated_transformer.cli.classes import class_for_each, one_class
 from annotated_transformer.cli.streaming import bursts, read_lines
 from annotated_transformer.comparison import compare_on
 from annotated_transformer.corpus.pairs import Options
-from annotated_transformer.corpus.read import make_options, open_corpus, open_each_reference
+from annotated_transformer.corpus.read import make_options, open_corpus
 from annotated_transformer.errors import InputError
-from annotated_transformer.evaluation import TestSet
+from annotated_transformer.evaluation import TestSet, open_references
 from annotated_transformer.inference.method import method
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.pretrained import translating
 from annotated_transformer.pretrained.source import is_published
 from annotated_transformer.prose.lines import Line, Translated
+from annotated_transformer.run.folder import open_data
 from annotated_transformer.system.device import tune_cpu
 from annotated_transformer.system.files import new_folder, user_path
 from annotated_transformer.system.printable import printable
@@ -34,7 +35,8 @@ def _options(
     given: Namespace, source_lang: str | None = None, target_lang: str | None = None
 ) -> Options:
     langs = given.source_lang or source_lang, given.target_lang or target_lang
-    options = make_options(*langs, given.columns, given.encoding, given.quotes, given.part)
+    header = None if given.header is None else given.header == "yes"
+    options = make_options(*langs, given.columns, given.encoding, given.quotes, given.part, header)
     return replace(options, more_files=bool(getattr(given, "valid", None)))
 
 
@@ -54,14 +56,11 @@ def _train(given: Namespace) -> None:
     kind = one_class(given.architecture)
     start = given.init and at.Translator.load(given.init, device="cpu", architecture=kind)
     named = given.source_lang or given.target_lang
-    corpus = open_corpus(
-        given.data,
-        _options(given, start.source_lang, start.target_lang)
-        if start and not named
-        else _options(given),
-    )
-    valid = given.valid and open_corpus(
-        given.valid, _options(given, corpus.source_lang, corpus.target_lang), "valid"
+    langs = (start.source_lang, start.target_lang) if start and not named else ()
+    out = user_path(given.out, "--out")
+    corpus = open_data(out, "data", given.data, _options(given, *langs))
+    valid = given.valid and open_data(
+        out, "valid", given.valid, _options(given, corpus.source_lang, corpus.target_lang)
     )
     passed = ("steps", "epochs", "minutes", "seed", "device", "init", "tensorboard")
     at.train(
@@ -117,11 +116,7 @@ def _evaluate(given: Namespace) -> None:
         kinds = class_for_each(given.architecture, models)
     first, *others = (_load(given, *both) for both in zip(models, kinds, strict=True))
     options = _options(given, first.source_lang, first.target_lang)
-    corpora = (
-        open_each_reference(given.data, options)
-        if len(given.data) > 2
-        else [open_corpus(given.data, options, "test")]
-    )
+    corpora = open_references(given.data, options)
     test_set = TestSet(corpora, [first, *others])
     if others:
         compared = compare_on(test_set, first, others[0], how, split)

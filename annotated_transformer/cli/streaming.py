@@ -15,7 +15,7 @@ from annotated_transformer.errors import InputError
 
 _Item = TypeVar("_Item")
 
-_BURST = 2000
+_FIRST, _BURST = 16, 2000  # sentences. Bursts double, so that the first lines come out soon.
 _PATIENCE = 0.05  # seconds to wait for more before working on what has come
 
 
@@ -50,7 +50,7 @@ def bursts(
 
     threading.Thread(target=read, daemon=True).start()
     burst: list[_Item] = []
-    total = 0
+    total, room = 0, _FIRST
     while True:
         try:
             entry = arrived.get(timeout=_PATIENCE if burst else None)
@@ -62,9 +62,9 @@ def bursts(
             break
         burst.append(entry[0])
         total += size(entry[0])
-        if total >= _BURST:
+        if total >= room:
             yield burst
-            burst, total = [], 0
+            burst, total, room = [], 0, min(2 * room, _BURST)
     if burst:
         yield burst
     if entry:

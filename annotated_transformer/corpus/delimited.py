@@ -4,11 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from annotated_transformer.corpus import languages
 from annotated_transformer.corpus.decoding import MAX_LINE
 from annotated_transformer.corpus.pairs import Options, Reading
+from annotated_transformer.corpus.records import read_object_column
 from annotated_transformer.corpus.tables import read_table
 from annotated_transformer.corpus.text import File
 from annotated_transformer.errors import InputError
@@ -102,10 +105,15 @@ def read_delimited(file: File, options: Options, tatoeba: str | None = None) -> 
         quoted = options.quotes == "csv"
     else:
         quoted = separator != "\t" or _tsv_is_quoted(file)
+    table = partial(_cells, file, separator, quoted)
     marks = "wrap cells" if quoted else "are text"
     facts = {"format": f"columns between {_SEPARATORS[separator]}; quotation marks {marks}"}
     if tatoeba and not options.columns:  # English comes first, whatever the file's name says
         langs = ["en", languages.normalise(tatoeba) or tatoeba]
         first, second = languages.choose(langs, options.source_lang, options.target_lang, str(file))
         options = Options(langs[first], langs[second], (str(first + 1), str(second + 1)))
-    return read_table(lambda: _cells(file, separator, quoted), options, str(file), facts)
+    if tatoeba:
+        options = replace(options, header=False)
+    elif reading := read_object_column(table, options, file):
+        return reading
+    return read_table(table, options, str(file), facts)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from annotated_transformer._console import progress_bar
 from annotated_transformer.errors import InputError
-from annotated_transformer.system.files import atomic, cache_folder
+from annotated_transformer.system.files import atomic, cache_folder, unwinding_on_sigterm
 
 
 class UnavailableError(InputError):
@@ -64,7 +64,8 @@ def fetch(name: str, url: str, sha256: str | None = None) -> Path:
     pooch.get_logger().setLevel("WARNING")  # the bar says what it would
     files = pooch.Pooch(cache_folder(), "", {name: sha256}, {name: url}, retry_if_failed=2)
     try:
-        return Path(files.fetch(name, downloader=download))
+        with unwinding_on_sigterm():
+            return Path(files.fetch(name, downloader=download))
     except (OSError, ValueError) as error:
         raise unavailable(name, url, error) from error
 

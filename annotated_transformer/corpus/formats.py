@@ -61,6 +61,12 @@ def _code(file: File) -> str:
     return (file.name.with_suffix("") if file.suffix in _MARKED_UP else file.name).suffix[1:]
 
 
+def language_of(file: File) -> str | None:
+    """The language that its ending names, without any region."""
+    lang = languages.named_by(_code(file))
+    return lang and languages.primary(lang)
+
+
 def _languages_named(files: list[File], options: Options) -> tuple[str | None, str | None]:
     """The languages asked for, or else those of endings such as `.en` and `.de.sgm`."""
     wanted = options.source_lang, options.target_lang
@@ -70,14 +76,20 @@ def _languages_named(files: list[File], options: Options) -> tuple[str | None, s
         lang or languages.rarer_code(code, known, wanted)
         for lang, code in zip(known, codes, strict=True)
     ]
-    if named[0] == named[1]:
-        return wanted
     for side, lang in enumerate(wanted):
         if lang and lang != wanted[1 - side] and languages.matches(lang, named) == [1 - side]:
             raise InputError(
                 f"{files[1 - side]} is named as {named[1 - side]}, which was asked for as the "
                 f"{('source', 'target')[side]}: give the source's file first"
             )
+    for file, lang, own, role in zip(files, wanted, known, ("source", "target"), strict=True):
+        if lang and own and languages.is_code(lang) and not languages.matches(lang, [own]):
+            raise InputError(
+                f"{file} is named as {own}, but the {role} is {lang}. Give another file or "
+                f"--{role}-lang or, if that ending is no language, rename it"
+            )
+    if named[0] == named[1]:
+        return wanted
     return (wanted[0] or named[0], wanted[1] or named[1]) if all(named) else wanted
 
 
@@ -129,6 +141,8 @@ def _read_zip(file: File, options: Options) -> Reading:
         return read_single(data[0], options)
     wanted = options.source_lang, options.target_lang
     sides = [(lang, m) for m in data if (lang := languages.named_by(_code(m), wanted))]
+    if len(plain := [(lang, m) for lang, m in sides if m.suffix not in _MARKED_UP]) > 1:
+        sides = plain  # OPUS adds NAME.en-fr.xml, which says where the sentences came from
     if len(sides) == len(dict(sides)) > 1:
         first, second = languages.choose([lang for lang, _ in sides], *wanted, str(file))
         reading = read_aligned(sides[first][1], sides[second][1], options)

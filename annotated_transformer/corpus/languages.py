@@ -6,14 +6,18 @@ from typing import Protocol
 
 import babel
 import langcodes
+import regex
+from langcodes import registry_parser
 
 from annotated_transformer.errors import InputError
 
-_NAMED_IN = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ar", "zh", "ja", "ko")
+_NAMED_IN = ["en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ar", "zh", "ja", "ko"]
+_NAMED_IN += ["zh_Hant"]  # it has 英文 and 德文, which are common in simplified text too
 _FILLER = {"text", "sentence", "sentences", "segment", "words", "lang", "language", "translation"}
 _ROLES = {"source", "src", "target", "tgt", "trg"}
 _NOT_CODES = _ROLES | {"ref", "hyp", "out", "txt", "tok", "raw", "bpe", "key", "num", "tag", "url"}
 _TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3})){0,2}")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\p{Pi}\"']{0,9}$")
 _SCRIPTS = {
     "zh": "\u4e00-\u9fff",
     "ja": "\u3040-\u30ff\u4e00-\u9fff",
@@ -63,6 +67,27 @@ def normalise(lang: str | None) -> str | None:
     return text  # a name of the user's own, such as `formal`
 
 
+def is_code(lang: str) -> bool:
+    """False for a name of the user's own."""
+    return bool(_TAG.fullmatch(lang.lower())) and langcodes.tag_is_valid(lang)
+
+
+@cache
+def _names_of(wanted: tuple[str | None, ...]) -> dict[str, str]:
+    """What the languages that were asked for are called: officially, and in one another."""
+    codes = {primary(lang): lang for lang in wanted if lang and is_code(lang)}
+    found = {
+        name: codes[code]
+        for locale in filter(babel.localedata.exists, codes)
+        for code, name in babel.Locale(locale).languages.items()
+        if code in codes
+    }
+    for entry in registry_parser.parse_registry() if codes.keys() - _codes() else ():
+        if entry.get("Type") == "language" and entry["Subtag"] in codes:
+            found |= dict.fromkeys(entry["Description"], codes[entry["Subtag"]])
+    return {name.casefold(): lang for name, lang in found.items()}
+
+
 def primary(lang: str) -> str:
     """`pt` for `pt-BR`."""
     return lang.split("-")[0]
@@ -88,6 +113,23 @@ def named_by(heading: str, wanted: tuple[str | None, ...] = ()) -> str | None:
         if candidate in _names():
             return normalise(_names()[candidate])
     return None
+
+
+def mentioned_in(heading: str, wanted: tuple[str | None, ...]) -> str | None:
+    """As `named_by`, or the one language among its words, as in `rendering_in_french`."""
+    text, own = heading.strip().casefold(), _names_of(wanted)
+    if (lang := named_by(text, wanted) or own.get(text)) or not is_label(text):
+        return lang
+    # Many rare languages have names that are also common words.
+    common = {name: code for name in re.findall(r"[^\W\d_]+", text) if (code := _names().get(name))}
+    found = {code for code in common.values() if code in _codes()}
+    found |= {primary(own[word]) for word in re.findall(r"[^\W\d_]+", text) if word in own}
+    return normalise(found.pop()) if len(found) == 1 else None
+
+
+def is_label(cell: str) -> bool:
+    """Whether it could be a heading: it is short, and does not end as a sentence does."""
+    return len(cell.strip()) <= 40 and not _STOP.search(cell)
 
 
 def rarer_code(text: str, beside: list[str | None], wanted: tuple[str | None, ...]) -> str | None:

@@ -87,7 +87,9 @@ def _tatoeba(split: str, source: str, target: str) -> _Found:
         raise InputError(f"{other} is not a language code that tatoeba could have") from error
     path = download.fetch(f"tatoeba/{code}-eng.zip", f"{TATOEBA_URL}{code}-eng.zip")
     columns = ("1", "2") if source == "en" else ("2", "1")
-    whole = Corpus(Contents(str(path), read_single(File(path), Options(columns=columns))))
+    whole = Corpus(
+        Contents(str(path), read_single(File(path), Options(columns=columns, header=False)))
+    )
 
     @cache
     def held() -> list[Pair]:
@@ -186,8 +188,8 @@ def open_named(text: str, options: Options, purpose: str) -> Corpus:
         raise InputError(f"the source and the target language are both {source}")
     if data.langs and not {source, target} <= set(data.langs):
         raise InputError(f"{name} has {', '.join(data.langs)}, so it has no {source} to {target}")
-    rows, files = data.load(split, source, target)
+    found = cache(lambda: data.load(split, source, target))
     facts = {"about": data.about, "columns": f"{source} and {target}"}
-    reading = Reading(rows, source, target, facts, by_line=True)
+    reading = Reading(lambda: found()[0](), source, target, facts, by_line=True)
     valid = (lambda: open_named(name, options, "valid")) if split == "train" else None
-    return Corpus(Contents(f"{name}:{split}", reading, files, valid))
+    return Corpus(Contents(f"{name}:{split}", reading, lambda: found()[1], valid, by_name=True))

@@ -30,6 +30,7 @@ class Options:
     encoding: str | None = None
     quotes: str | None = None
     part: str | None = None
+    header: bool | None = None
     more_files: bool = False  # `encoding` is also for files that are read apart from these
 
 
@@ -90,8 +91,9 @@ class Contents:
 
     name: str
     reading: Reading
-    files: Sequence[Path] = ()
+    files: Callable[[], Sequence[Path]] = tuple  # a named set's are fetched when first needed
     valid: Callable[[], "Corpus"] | None = None  # a named set's own validation pairs
+    by_name: bool = False  # whether a run that has prepared it need look at nothing but its name
 
     @cached_property
     def survey(self) -> Survey:
@@ -124,13 +126,13 @@ class Contents:
 
     @cached_property
     def hashes(self) -> list[str]:
-        return [sha256(path) for path in self.files]
+        return [sha256(path) for path in self.files()]
 
     def signature(self) -> str:
         """The same for the same files read the same way, and quick to work out."""
         parts = [self.name, self.reading.facts, *self.hashes]
         return (
-            hashlib.sha256(repr(parts).encode()).hexdigest() if self.files else self.survey.digest
+            hashlib.sha256(repr(parts).encode()).hexdigest() if self.hashes else self.survey.digest
         )
 
 

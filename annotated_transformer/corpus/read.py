@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annotated_transformer.corpus import languages
-from annotated_transformer.corpus.formats import read_aligned, read_single
+from annotated_transformer.corpus.formats import language_of, read_aligned, read_single
 from annotated_transformer.corpus.named import DATA_SETS, open_named
 from annotated_transformer.corpus.pairs import Contents, Corpus, Options, Reading, Row
 from annotated_transformer.corpus.text import File
@@ -25,6 +25,7 @@ def make_options(
     encoding: str | None = None,
     quotes: str | None = None,
     part: str | None = None,
+    header: bool | None = None,
 ) -> Options:
     chosen = None
     if columns is not None:
@@ -38,8 +39,10 @@ def make_options(
         chosen = names[0], names[1]
     if quotes not in (None, "csv", "text"):
         raise InputError(f"--quotes is csv or text, not {quotes!r}")
+    if not isinstance(header, bool | None):
+        raise InputError(f"header is True or False, not {header!r:.40}")
     langs = languages.normalise(source_lang), languages.normalise(target_lang)
-    return Options(*langs, chosen, encoding, quotes, part)
+    return Options(*langs, chosen, encoding, quotes, part, header)
 
 
 def _from_pairs(pairs: Any, options: Options) -> Corpus:
@@ -99,7 +102,7 @@ def open_corpus(data: Sequence[Data], options: Options, purpose: str = "train") 
             f"{reading.source_lang or 'the source'}. "
             "Swap the languages, the two files, or the columns (--columns 2,1)"
         )
-    return Corpus(Contents(name, reading, [file.path for file in files]))
+    return Corpus(Contents(name, reading, lambda: [file.path for file in files]))
 
 
 def open_each_reference(paths: Sequence[Any], options: Options) -> list[Corpus]:
@@ -111,12 +114,16 @@ def open_each_reference(paths: Sequence[Any], options: Options) -> list[Corpus]:
         each = [replace(options, encoding=f"{names[0]},{name}") for name in names[1:]]
     else:
         raise InputError(f"--encoding names {len(names)} encodings, for {len(paths)} files")
+    named = {language_of(File(Path(path))): path for path in paths[1:]}
+    if len(langs := [lang for lang in named if lang]) > 1:
+        raise InputError(
+            f"{named[langs[0]]} is named as {langs[0]}, and {named[langs[1]]} as {langs[1]}: "
+            "further files are further references, so all must be in one language"
+        )
     return [open_corpus([paths[0], path], own) for path, own in zip(paths[1:], each, strict=True)]
 
 
-def as_corpus(
-    data: Data | Sequence[str | os.PathLike[str]], options: Options, purpose: str
-) -> Corpus:
+def items_of(data: Data | Sequence[str | os.PathLike[str]]) -> Sequence[Data]:
     """For arguments that take a corpus, a name, a path, two paths, or pairs."""
     items: Any = data
     if (
@@ -124,8 +131,8 @@ def as_corpus(
         and data
         and all(isinstance(i, str | os.PathLike) for i in data)
     ):
-        return open_corpus(items, options, purpose)
-    return open_corpus([items], options, purpose)
+        return list(items)
+    return [items]
 
 
 def read_corpus(
@@ -136,6 +143,7 @@ def read_corpus(
     encoding: str | None = None,
     quotes: str | None = None,
     part: str | None = None,
+    header: bool | None = None,
 ) -> Corpus:
     """Read sentence pairs.
 
@@ -149,12 +157,13 @@ def read_corpus(
             have one each: `"utf-8,gb18030"`.
         quotes: `"csv"` if quotation marks wrap cells, `"text"` if they belong to the sentences.
         part: The sheet of a workbook, the member of a zip file, or the list in a JSON object.
+        header: Whether a table's first row names its columns, where that cannot be told.
 
     Raises:
         InputError: The data cannot be read, or could be read in more than one way.
     """
     corpus = open_corpus(
-        data, make_options(source_lang, target_lang, columns, encoding, quotes, part)
+        data, make_options(source_lang, target_lang, columns, encoding, quotes, part, header)
     )
     len(corpus)  # read it all now, so that a bad line is found here and not later
     return corpus

@@ -1,7 +1,9 @@
-"""Formats made of named fields: JSON, JSON Lines and Parquet."""
+"""Formats made of named fields: JSON, JSON Lines, Parquet, and objects in a table's cells."""
 
+import ast
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -9,7 +11,7 @@ from typing import Any
 
 from annotated_transformer.corpus.decoding import MAX_LINE
 from annotated_transformer.corpus.pairs import Options, Reading, Row, choose_part, clean
-from annotated_transformer.corpus.tables import Columns, from_header, read_table
+from annotated_transformer.corpus.tables import Columns, Table, from_header, read_table
 from annotated_transformer.corpus.text import MAX_DOCUMENT, File
 from annotated_transformer.errors import InputError
 from annotated_transformer.system.extras import require
@@ -103,6 +105,41 @@ def _read_records(records: Records, options: Options, file: File, kind: str, uni
 
     langs = options.source_lang or columns.langs[0], options.target_lang or columns.langs[1]
     return Reading(read, *langs, {"format": kind, "columns": f"{source} and {target}"}, unit)
+
+
+def _object_in(cell: str) -> Any:
+    """The dictionary that a cell spells, in JSON or as Python prints it. It may be in quotes."""
+    if (text := cell.strip()).startswith('"{') and text.endswith('}"'):
+        text = text[1:-1].replace('""', '"')
+    for parse in (json.loads, ast.literal_eval) if text.startswith("{") else ():
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            if isinstance(found := parse(text), dict):
+                return {str(key): value for key, value in found.items()}
+    return None
+
+
+def read_object_column(table: Table, options: Options, file: File) -> Reading | None:
+    """A table in which one cell holds both sides, as `datasets` writes `translation` to CSV."""
+    rows = ((number, cells) for number, cells in table() if "".join(cells).strip())
+    for first, cells in islice(rows, 3):
+        if from_header(cells, options, str(file)) or "".join(options.columns or ()).isdigit():
+            break
+        for column, found in enumerate(map(_object_in, cells)):
+            named = from_header(list(_fields(found, str(file))), options, str(file))
+            if named and (options.columns or all(named.langs)):
+                records = partial(_objects, table, first, column, file)
+                kind = f"objects in column {column + 1}"
+                return _read_records(records, options, file, kind, "line")
+    return None
+
+
+def _objects(table: Table, first: int, column: int, file: File) -> Iterator[tuple[int, Any]]:
+    for number, cells in table():
+        if number >= first:
+            cell = "".join(cells[column : column + 1]).strip()
+            if (found := _object_in(cell)) is None and cell:
+                raise InputError(f"{file}, line {number}: expected an object, found {cell!r:.40}")
+            yield number, found
 
 
 def _parse(text: str, file: File, line: int = 1) -> Any:

@@ -1,13 +1,22 @@
 """Finding the source and target columns of a table, whatever format it came in."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from annotated_transformer.corpus.languages import choose, named_by, primary, rarer_code
+from annotated_transformer.corpus.languages import (
+    choose,
+    is_label,
+    matches,
+    mentioned_in,
+    named_by,
+    primary,
+    rarer_code,
+)
 from annotated_transformer.corpus.pairs import Options, Reading, Row, clean
 from annotated_transformer.errors import InputError
 
@@ -50,6 +59,8 @@ def from_header(cells: list[str], options: Options, where: str) -> Columns | Non
     keys = [_key(cell) for cell in cells]
     wanted = options.source_lang, options.target_lang
     langs = _languages_in(keys, wanted)
+    if len(set(langs) - {None}) < 2 and all(map(is_label, cells)):
+        langs = [lang or mentioned_in(key, wanted) for lang, key in zip(langs, keys, strict=True)]
     if options.columns and all(
         _key(name) in keys and not name.isdigit() for name in options.columns
     ):
@@ -95,7 +106,90 @@ def _without_header(sample: list[list[str]], options: Options, where: str) -> Co
             f"{_show(sample[0])}."
             " Choose them by number or heading, such as --columns 1,2"
         )
+    if _share(columns[used[0]], r"\s*\d+\s*$") > 0.9 > _share(columns[used[1]], r"[\W\d]*$"):
+        raise InputError(
+            f"{where}: column {used[0] + 1} holds numbers, as in {_show(sample[0])}, which leaves "
+            "one column of text. If they are the sources, pass --columns "
+            f"{used[0] + 1},{used[1] + 1}"
+        )
     return Columns(used[0], used[1])
+
+
+def _traits(row: list[str]) -> set[object]:
+    """What a heading may differ in from the cells below it."""
+    firsts = (re.search(r"[^\W\d_]", cell) for cell in row)
+    scripts = [first and unicodedata.name(first[0], "?").split()[0] for first in firsts]
+    return {
+        *enumerate(scripts),
+        ("labels", all(map(is_label, row))),
+        ("single words", all(len(cell.split()) < 2 for cell in row)),
+    }
+
+
+def _could_be_header(first: list[str], body: list[list[str]], options: Options) -> bool:
+    """A row of labels is a pair only if it names nothing, and is like the rows below it."""
+    if not all(map(is_label, first)):
+        return False
+    wanted = options.source_lang, options.target_lang
+    langs = [
+        lang
+        for cell in first
+        if (lang := mentioned_in(cell, wanted)) and (len(cell.strip()) > 3 or lang in wanted)
+    ]
+    names = len(langs) == 1 or any(_role(cell) in _SOURCE | _TARGET for cell in first)
+    counts = Counter(trait for row in body for trait in _traits(row))
+    return names or (len(body) > 1 and any(counts[t] < 0.1 * len(body) for t in _traits(first)))
+
+
+def _find_header(
+    sample: list[tuple[int, list[str]]], options: Options, where: str
+) -> tuple[int, list[str], Columns | None]:
+    """Its line, its cells, and the columns if it names them. With no header, the line is 0."""
+    rows = [cells for _, cells in sample]
+    for index, (number, cells) in enumerate(
+        sample[:_TITLE_ROWS] if options.header is not False else ()
+    ):
+        # Below the first rows, ["English", "Deutsch"] could be a pair. Titles are short of cells.
+        on_top = index < 3 or options.columns or all(len(r) != len(cells) for r in rows[:index])
+        if on_top and (columns := from_header(cells, options, where)):
+            return number, cells, columns
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    index = next(i for i, row in enumerate(rows) if len(row) >= width)  # the first below any title
+    if options.header:
+        return *sample[index], None
+    by_heading = options.columns and not all(name.isdigit() for name in options.columns)
+    if (
+        options.header is None
+        and not by_heading
+        and _could_be_header(rows[index], rows[index + 1 :], options)
+    ):
+        raise InputError(
+            f"{where}, line {sample[index][0]}: cannot tell whether {_show(rows[index])} is a "
+            "header or a pair. Pass --header yes or --header no, or name the source's and the "
+            "target's heading with --columns"
+        )
+    return 0, [], None
+
+
+def _under_unknown_header(
+    header: list[str], body: list[list[str]], options: Options, where: str
+) -> Columns:
+    """One heading that names its language or its role is enough to say which way round they go."""
+    columns, wanted = (
+        _without_header(body or [header], options, where),
+        (options.source_lang, options.target_lang),
+    )
+    if options.columns or max(columns.source, columns.target) >= len(header):
+        return columns
+    for place, lang, roles in [
+        (columns.source, wanted[1], _TARGET),
+        (columns.target, wanted[0], _SOURCE),
+    ]:
+        if _role(header[place]) in roles or (
+            lang and matches(lang, [mentioned_in(header[place], wanted)])
+        ):
+            return Columns(columns.target, columns.source)
+    return columns
 
 
 def _share(cells: list[str], pattern: str) -> float:
@@ -180,16 +274,10 @@ def read_table(table: Table, options: Options, where: str, facts: dict[str, str]
         )
     if coded := _code_columns([cells for _, cells in sample], options):
         return _read_coded(table, sample, coded, options, where, facts)
-    header_at, header, columns = 0, [], None
-    for index, (number, cells) in enumerate(sample[:_TITLE_ROWS]):
-        # Below the first rows, ["English", "Deutsch"] could be a pair. Titles are short of cells.
-        above = [cells for _, cells in sample[:index]]
-        if (index < 3 or all(len(row) != len(cells) for row in above) or options.columns) and (
-            columns := from_header(cells, options, where)
-        ):
-            header_at, header = number, cells
-            break
+    header_at, header, columns = _find_header(sample, options, where)
     body = [cells for number, cells in sample if number > header_at]
+    if header and not columns:
+        columns = _under_unknown_header(header, body, options, where)
     columns = columns or _without_header(body, options, where)
     source, target = columns.source, columns.target
     width = len(header) or Counter(map(len, body)).most_common(1)[0][0]
@@ -202,15 +290,6 @@ def read_table(table: Table, options: Options, where: str, facts: dict[str, str]
     facts["columns"] = " and ".join(names) + (
         f", header at line {header_at}" if header else ", no header"
     )
-    if (
-        not header
-        and _share(body[0], r"\w+$") == 1
-        and _share([r[source] for r in body[1:] if len(r) > source], r"\S+ ") > 0.9
-    ):
-        facts["check"] = (
-            f"{_show(body[0])} was read as a pair; if it is a header, name two of them with "
-            "--columns"
-        )
 
     def read() -> Iterator[Row]:
         for number, cells in table():

@@ -67,7 +67,7 @@ def ask_model(model: Transformer, source: Tensor, count: int) -> NextProbs:
 
     @torch.no_grad()
     def next_probs(tokens: Tokens) -> dict[int, float]:
-        hidden = model.decode(torch.tensor([[BOS, *tokens]]), memory)
+        hidden = model.decode(source.new_tensor([[BOS, *tokens]]), memory)
         log_p, ids = next_log_probs(model, hidden[0, -1]).topk(count)
         pairs = zip(ids.tolist(), log_p.exp().tolist(), strict=True)
         return {token: p for token, p in pairs if p > 0}  # 0 has no logarithm

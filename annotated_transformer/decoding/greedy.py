@@ -21,7 +21,7 @@ def plain_greedy(model: Transformer, source: Tensor, limit: int) -> list[int]:
     memory = model.encode(source)
     prefix = [BOS]
     for _ in range(limit):
-        hidden = model.decode(torch.tensor([prefix]), memory)  # (1, len(prefix), d_model)
+        hidden = model.decode(source.new_tensor([prefix]), memory)  # (1, len(prefix), d_model)
         token = int(model.logits(hidden[0, -1]).argmax())  # from the last row only
         if token == EOS:
             break

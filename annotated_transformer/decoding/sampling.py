@@ -43,9 +43,11 @@ def sample(
     top_p: float = 1.0,
     kernel: Kernel = literal,
     allowed: Callable[[Tensor], Tensor] | None = None,
+    limits: Tensor | None = None,
 ) -> list[list[int]]:
     """Draw a translation for each row of `source`, with that row's seed."""
-    limits, step = length_limits(model, source), Stepper(model, source, kernel)
+    limits = length_limits(model, source) if limits is None else limits
+    step = Stepper(model, source, kernel)
     luck = np.stack([np.random.default_rng(s).random(int(limits.max()), "float32") for s in seeds])
     target = torch.full_like(source[:, :1, None], BOS)  # (batch, one hypothesis, length)
     done = torch.zeros_like(limits, dtype=torch.bool)

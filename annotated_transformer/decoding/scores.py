@@ -6,6 +6,7 @@ __all__ = ['Scores', 'bleu_metric', 'score']
 # %% ../../nbs/18_scores.ipynb #96459a4e
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from sacrebleu.metrics import BLEU, CHRF
 
@@ -51,6 +52,12 @@ def bleu_metric(references: Sequence[str], lang: str | None = None) -> BLEU:
     return BLEU(tokenize="13a", force=True)
 
 # %% ../../nbs/18_scores.ipynb #8c17f180
+def _reference_sets(*sets: Sequence[str | None]) -> list[list[str | None]]:
+    """A blank is no reference. As the shortest one, it would switch the brevity penalty off."""
+    real = [[text for text in texts if text and text.strip()] for texts in zip(*sets, strict=True)]
+    return [list(column) for column in zip_longest(*(texts or [""] for texts in real))]
+
+
 def score(
     translations: Sequence[str],
     references: Sequence[str],
@@ -58,14 +65,15 @@ def score(
     others: Sequence[Sequence[str | None]] = (),
 ) -> Scores:
     """Score plain, untokenised translations. `others` are further sets of references, if any."""
-    if len(translations) != len(references) or not references:
-        raise InputError(
-            f"cannot score {len(translations)} translations against {len(references)} references"
-        )
-    bleu, chrf = bleu_metric(references, lang), CHRF()
+    for each in (references, *others):
+        if len(translations) != len(each) or not each:
+            raise InputError(
+                f"cannot score {len(translations)} translations against {len(each)} references"
+            )
+    bleu, chrf, sets = bleu_metric(references, lang), CHRF(), _reference_sets(references, *others)
     return Scores(
-        bleu=bleu.corpus_score(translations, [references, *others]).score,
-        chrf=chrf.corpus_score(translations, [references, *others]).score,
+        bleu=bleu.corpus_score(translations, sets).score,
+        chrf=chrf.corpus_score(translations, sets).score,
         bleu_signature=str(bleu.get_signature()),
         chrf_signature=str(chrf.get_signature()),
         sentences=len(references),

@@ -4,6 +4,8 @@ import hashlib
 import inspect
 import json
 import math
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,9 @@ import filelock
 import torch
 
 from annotated_transformer import model_folder
+from annotated_transformer._console import note
 from annotated_transformer.decoding.beam import Hypothesis, in_batches, length_penalty
-from annotated_transformer.decoding.greedy import length_limits, until_end
+from annotated_transformer.decoding.greedy import until_end
 from annotated_transformer.errors import InputError
 from annotated_transformer.export.common import check_standard
 from annotated_transformer.export.ctranslate2 import write_ctranslate2
@@ -49,38 +52,67 @@ def _converted(stored: Stored, version: str) -> Path:
     return folder
 
 
+def _on_gpu(library: Any, folder: Path, device: torch.device) -> Any:
+    """None, if it cannot translate there. It loads CUDA's libraries only when it first tries."""
+    try:
+        translator = library.Translator(str(folder), "cuda", device_index=device.index or 0)
+        translator.translate_batch([["<0x41>"]], beam_size=2, max_decoding_length=2)
+    except (RuntimeError, ValueError, MemoryError) as error:
+        note(f"CTranslate2 cannot use the GPU ({error}), so it translates on the CPU")
+        return None
+    return translator
+
+
+def _on_cpu(library: Any, folder: Path) -> Any:
+    try:  # a batch for each core
+        return library.Translator(
+            str(folder), "cpu", inter_threads=torch.get_num_threads(), intra_threads=1
+        )
+    except (RuntimeError, ValueError, MemoryError) as error:
+        raise InputError(
+            f"CTranslate2 cannot open {folder}: {error}. If that folder is damaged, delete it, "
+            "and it will be made again"
+        ) from error
+
+
 class Engine:
     def __init__(self, stored: Stored, device: torch.device) -> None:
         check_standard(stored.architecture, "ctranslate2")
         refuse_imported(stored.model, "use the ctranslate2 engine")
         library = require("ctranslate2", "ctranslate2", "the ctranslate2 engine")
-        folder, on_gpu = _converted(stored, library.__version__), device.type == "cuda"
-        self.model = stored.model
+        folder = _converted(stored, library.__version__)
         self.pieces = stored.subwords.pieces(range(len(stored.subwords)))
         self.ids = {piece: i for i, piece in enumerate(self.pieces)}
-        try:
-            self.translator = library.Translator(
-                str(folder),
-                "cuda" if on_gpu else "cpu",
-                device_index=device.index or 0,
-                inter_threads=1 if on_gpu else torch.get_num_threads(),  # a batch for each core
-                intra_threads=1,
-                max_queued_batches=-1,
-            )
-        except (RuntimeError, ValueError, MemoryError) as error:
-            raise InputError(
-                f"CTranslate2 cannot open {folder} on {device}: {error}. If that folder is "
-                "damaged, delete it, and it will be made again"
-            ) from error
+        on_gpu = _on_gpu(library, folder, device) if device.type == "cuda" else None
+        self.translator = on_gpu or _on_cpu(library, folder)
+
+    def _ranked(self, result: Any, limit: int, alpha: float) -> list[Hypothesis]:
+        """It has another length penalty, so its finished hypotheses are ranked again by ours."""
+        scored = (
+            (mean * len(pieces) / length_penalty(float(len(pieces)), alpha), pieces)
+            for mean, pieces in zip(result.scores, result.hypotheses, strict=True)
+            if math.isfinite(mean)
+        )
+        return [
+            Hypothesis(until_end([self.ids[piece] for piece in pieces[:limit]]), score)
+            for score, pieces in sorted(scored, reverse=True)
+        ]
 
     def n_best(
-        self, sources: list[list[int]], n: int, beam_size: int, alpha: float
+        self,
+        sources: list[list[int]],
+        n: int,
+        beam_size: int,
+        alpha: float,
+        limits_of: Callable[[torch.Tensor], torch.Tensor],
     ) -> list[list[Hypothesis]]:
-        """It has another length penalty, so its finished hypotheses are ranked again by ours."""
+        # Ctrl-C can neither end a wait in the library's own queue, nor take batches out of it.
+        queue = ThreadPoolExecutor(self.translator.num_translators + 1)
 
-        def start(source: torch.Tensor, rows: list[int]) -> list[tuple[Any, int]]:
-            limits = length_limits(self.model, source).tolist()
-            results = self.translator.translate_batch(
+        def start(source: torch.Tensor, rows: list[int]) -> list[tuple[Future[Any], int, int]]:
+            limits = limits_of(source).tolist()
+            batch = queue.submit(
+                self.translator.translate_batch,
                 [[self.pieces[i] for i in sources[row][:-1]] for row in rows],  # it adds EOS
                 beam_size=beam_size,
                 num_hypotheses=beam_size,
@@ -90,25 +122,12 @@ class Engine:
                 max_decoding_length=max(limits),
                 return_scores=True,
                 return_end_token=True,
-                asynchronous=True,
             )
-            return list(zip(results, limits, strict=True))
+            return [(batch, row, limit) for row, limit in enumerate(limits)]
 
-        found, tokens = [], _BATCH_TOKENS[self.translator.device] // beam_size
-        for pending, limit in in_batches(start, sources, tokens, _CPU):
-            result = pending.result()
-            ranked = sorted(
-                (
-                    (mean * len(pieces) / length_penalty(float(len(pieces)), alpha), pieces)
-                    for mean, pieces in zip(result.scores, result.hypotheses, strict=True)
-                    if math.isfinite(mean)
-                ),
-                reverse=True,
-            )
-            found.append(
-                [
-                    Hypothesis(until_end([self.ids[p] for p in ps[:limit]]), s)
-                    for s, ps in ranked[:n]
-                ]
-            )
-        return found
+        try:
+            tokens = _BATCH_TOKENS[self.translator.device] // beam_size
+            started = in_batches(start, sources, tokens, _CPU)
+            return [self._ranked(b.result()[row], limit, alpha)[:n] for b, row, limit in started]
+        finally:
+            queue.shutdown(wait=False, cancel_futures=True)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from annotated_transformer.architecture.building import blaming_own
 from annotated_transformer.data.batches import Pairs, Sentences, cut_by_tokens
 from annotated_transformer.decoding.greedy import next_log_probs
 from annotated_transformer.model.kernels import training_kernel
@@ -29,8 +30,9 @@ def log_probs(stored: Stored, sources: list[list[int]], targets: list[list[int]]
     found: dict[int, Tensor] = {}
     for rows in cut_by_tokens(np.argsort(pairs.lengths), pairs.lengths, _TOKENS):
         source, target, places, labels = (tensor.to(device) for tensor in pairs.batch(rows))
-        hidden = model.decode(target, model.encode(source, kernel), kernel).flatten(0, 1)[places]
-        each = next_log_probs(model, hidden).gather(1, labels[:, None])[:, 0].cpu()
+        with blaming_own(model, "reading a pair"):
+            hidden = model.decode(target, model.encode(source, kernel), kernel).flatten(0, 1)
+        each = next_log_probs(model, hidden[places]).gather(1, labels[:, None])[:, 0].cpu()
         found.update(
             zip(rows.tolist(), each.split(pairs.target.lengths[rows].tolist()), strict=True)
         )

@@ -7,21 +7,28 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from annotated_transformer.architecture import building
 from annotated_transformer.corpus.pairs import clean
+from annotated_transformer.data.batches import Pairs
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.decoding.beam import Hypothesis, in_batches, n_best
+from annotated_transformer.decoding.greedy import length_limits
 from annotated_transformer.decoding.sampling import sample
 from annotated_transformer.errors import InputError
 from annotated_transformer.inference.engine import Engine
 from annotated_transformer.inference.method import MAX_BEAM, Method
 from annotated_transformer.model.kernels import training_kernel
+from annotated_transformer.model.masks import PAD
 from annotated_transformer.model_folder import Stored
 from annotated_transformer.pretrained.translating import Imported
+from annotated_transformer.training.learning import EOS
 
 MAX_TOKENS = 1024  # in a sentence to translate
+_MAX_WRITTEN = 2 * MAX_TOKENS
 
 BYTES = range(4, 4 + 256)  # the ids that spell a character which has no piece
 _BYTE_SET = frozenset(BYTES)
@@ -32,6 +39,7 @@ class Found(NamedTuple):
     text: str  # one line
     score: float
     ids: list[int]
+    cut: bool = False  # whether it reached the limit on its length before it had ended
 
 
 def byte_ids(subwords: Subwords) -> range:
@@ -58,10 +66,23 @@ def encode(stored: Stored, text: str, place: str) -> list[int]:
     return ids
 
 
-def check_penalty(alpha: float, sources: list[list[int]]) -> None:
-    """The penalty of the longest translation allowed must be a number in float32."""
-    length = max(map(len, sources), default=1)
-    most = math.log(torch.finfo().max) / math.log((5 + length + max(length, 50)) / 6)
+def length_ratio(pairs: Pairs) -> float:
+    """For `limits`: it leaves 25 tokens to spare for all but one in a thousand of `pairs`."""
+    ratios = (pairs.target.lengths - 25) / pairs.source.lengths
+    return max(1.0, round(float(np.quantile(ratios, 0.999)), 2))
+
+
+def limits(stored: Stored, source: Tensor) -> Tensor:
+    """The book's limits on the tokens to write, or more if the model learnt longer targets."""
+    config, length = stored.model.config, (source != PAD).sum(dim=1)
+    most = min(config.positions, _MAX_WRITTEN) if config.learned_positions else _MAX_WRITTEN
+    fitted = (length * stored.length_ratio + 50).clamp(max=most).long()
+    return fitted.maximum(length_limits(stored.model, source))
+
+
+def check_penalty(alpha: float, longest: int = 51) -> None:
+    """The penalty of the `longest` translation allowed must be a number in float32."""
+    most = math.log(torch.finfo().max) / math.log((5 + max(longest, 2)) / 6)
     if alpha > most:
         raise InputError(
             f"length_penalty {alpha:g} overflows: here it can be at most {int(most)}. Values from "
@@ -100,6 +121,12 @@ def batch_tokens(device: torch.device) -> int:
     return 32_768 if device.type == "cuda" else 8192
 
 
+def _limit_of_each(stored: Stored, sources: list[list[int]]) -> list[int]:
+    lengths = set(map(len, sources))
+    found = {n: int(limits(stored, torch.full((1, n), EOS))) for n in lengths}
+    return [found[len(ids)] for ids in sources]
+
+
 def _hypotheses(
     stored: Stored,
     sources: list[list[int]],
@@ -112,34 +139,39 @@ def _hypotheses(
     n = min(4 * how.n, MAX_BEAM) if careful and how.n > 1 else how.n
     width = 1 if how.temperature else max(n, how.beam_size or stored.beam_size)
     alpha = stored.length_penalty if how.length_penalty is None else how.length_penalty
-    check_penalty(alpha, sources)
+    check_penalty(alpha, max(_limit_of_each(stored, sources), default=51))
     if engine and not careful:
-        return engine.n_best(sources, n, width, alpha)
+        return engine.n_best(sources, n, width, alpha, partial(limits, stored))
     model, device = stored.model.eval(), stored.model.embedding.weight.device
     kernel = training_kernel(device)
     spells = careful and byte_ids(stored.subwords)
     allowed = partial(_whole_characters, vocab_size=len(stored.subwords)) if spells else None
 
     def work(source: Tensor, rows: list[int]) -> list[list[Hypothesis]]:
+        most = limits(stored, source)
         if not how.temperature:
-            return n_best(model, source, n, width, alpha, None, kernel, allowed)
+            return n_best(model, source, n, width, alpha, most, kernel, allowed)
         own = [seeds[row] for row in rows]
-        drawn = sample(model, source, own, how.temperature, how.top_p, kernel, allowed)
+        drawn = sample(model, source, own, how.temperature, how.top_p, kernel, allowed, most)
         return [[Hypothesis(ids, 0.0)] for ids in drawn]
 
     share = 3 if isinstance(model, Imported) else 1  # its cache and its logits are far wider
-    return in_batches(work, sources, batch_tokens(device) // (share * width), device)
+    with building.blaming_own(model, "translating"):
+        return in_batches(work, sources, batch_tokens(device) // (share * width), device)
 
 
-def _distinct(stored: Stored, hypotheses: list[Hypothesis], careful: bool) -> list[Found]:
+def _distinct(
+    stored: Stored, hypotheses: list[Hypothesis], limit: int, careful: bool
+) -> list[Found]:
     """Different ids can spell the same text. The best of them stands for it."""
     found: dict[str, Found] = {}
     for ids, score in hypotheses:
+        cut = len(ids) >= limit
         rest = _unfinished(ids) if byte_ids(stored.subwords) else b""
         if rest == b"" or careful:  # the limit on its length can still cut a character short
             ids = ids[: len(ids) - len(rest or b"")]
             text = _CONTROLS.sub(" ", stored.subwords.decode(ids)).strip()
-            found.setdefault(text, Found(text, score, ids))
+            found.setdefault(text, Found(text, score, ids, cut))
     return list(found.values())
 
 
@@ -155,11 +187,12 @@ def ranked(
         raise InputError("the ctranslate2 engine does not sample: leave the engine out")
     found = [[Found("", 0.0, [])] for _ in sources]
     rows = [row for row, ids in enumerate(sources) if len(ids) > 1]  # more than EOS
+    most = _limit_of_each(stored, sources)
     for careful in (False, True):  # few sentences need the second pass
         own = [seeds[row] for row in rows] if how.temperature else []
         results = _hypotheses(stored, [sources[row] for row in rows], how, own, engine, careful)
         for row, hypotheses in zip(rows, results, strict=True):
-            found[row] = _distinct(stored, hypotheses, careful)[: how.n]
+            found[row] = _distinct(stored, hypotheses, most[row], careful)[: how.n]
         rows = [row for row in rows if len(found[row]) < how.n]
     return [some or [Found("", -math.inf, [])] for some in found]
 

@@ -7,6 +7,8 @@ __all__ = ['ThriftyDropout', 'use_thrifty_dropout']
 import torch
 from torch import Tensor, nn
 
+from .transformer import is_plain
+
 # %% ../../nbs/29_dropout.ipynb #b31d8c6a
 class ThriftyDropout(nn.Dropout):
     """Dropout that spends 16 random bits on each element, so p is rounded to 1/65536."""
@@ -22,8 +24,8 @@ class ThriftyDropout(nn.Dropout):
 
 # %% ../../nbs/29_dropout.ipynb #c564751f
 def use_thrifty_dropout(model: nn.Module) -> None:
-    """Replace each `nn.Dropout` in `model`. Dropout has no weights, so nothing else changes."""
+    """Replace each plain `nn.Dropout` in `model`. It has no weights, so nothing else changes."""
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if type(child) is nn.Dropout:
+            if type(child) is nn.Dropout and is_plain(child):
                 setattr(parent, name, ThriftyDropout(child.p).train(child.training))

@@ -1,5 +1,7 @@
 """GPT-2's settings and weights."""
 
+import torch
+
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.pretrained.checkpoint import Checkpoint, Named
 from annotated_transformer.pretrained.config import Settings
@@ -48,4 +50,7 @@ def weights(model: GPT2, settings: Settings, file: Checkpoint) -> Named:
             for kind in ("weight", "bias"):
                 joined = file.take(f"h.{i}.{theirs}.{kind}").t()  # stored as (in, out)
                 for name, part in zip(ours, joined.chunk(len(ours)), strict=True):
-                    yield f"stack.layers.{i}.{name}.{kind}", part
+                    yield (
+                        f"stack.layers.{i}.{name}.{kind}",
+                        part.clone(memory_format=torch.contiguous_format),
+                    )

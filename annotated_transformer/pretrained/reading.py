@@ -16,6 +16,7 @@ from annotated_transformer.pretrained.source import CONFIG, Source
 from annotated_transformer.system.files import read_json
 
 FAMILIES = {"gpt2": gpt2, "bert": bert, "t5": t5, "llama": llama}
+_GENERATION = "generation_config.json"
 _Model = TypeVar("_Model", bound=nn.Module)
 
 
@@ -41,6 +42,17 @@ def settings_of(source: Source) -> Settings:
         raise settings.refuse("model_type", f"not implemented: only {', '.join(FAMILIES)}")
     settings.one_of("architectures", *([name] for name in FAMILIES[family].CLASSES))
     return settings
+
+
+def end_tokens(settings: Settings, source: Source) -> list[int]:
+    """Those of `generation_config.json`, which may add the end of a turn, or else the model's."""
+    default = settings.get("eos_token_id", 1 if settings.values["model_type"] == "t5" else [])
+    if path := source.find(_GENERATION):
+        settings = Settings(read_json(path), f"the {_GENERATION} of {source.name}")
+    ends = found if isinstance(found := settings.get("eos_token_id", default), list) else [found]
+    if not all(type(end) is int for end in ends):
+        raise settings.refuse("eos_token_id", "not an id, nor a list of ids")
+    return ends
 
 
 def outline(

@@ -43,11 +43,17 @@ def is_published(given: str) -> bool:
     return is_hub_name(given) or (user_path(given, "a model") / CONFIG).is_file()
 
 
+def _unreachable(error: BaseException) -> str:
+    return f"It cannot be had from the Hugging Face Hub: {' '.join(str(error).split()):.300}"
+
+
 class Source:
     """Files are fetched one by one, as they are asked for, and all from one commit."""
 
     def __init__(self, given: str | os.PathLike[str]) -> None:
         self.name, self.revision = str(given), "main"
+        # Why only the cache is read, if so.
+        self.offline = "ANNOTATED_TRANSFORMER_OFFLINE forbids downloads" if is_offline() else ""
         self.folder = None if is_hub_name(given) else user_path(given, "a model")
         if self.folder and not self.folder.is_dir():
             raise InputError(
@@ -63,28 +69,21 @@ class Source:
             return self.folder / name if (self.folder / name).is_file() else None
         hub = library("huggingface_hub")
         try:
-            options = {"revision": self.revision, "local_files_only": is_offline()}
+            options = {"revision": self.revision, "local_files_only": bool(self.offline)}
             return Path(hub.hf_hub_download(self.name, name, **options))
-        except hub.errors.LocalEntryNotFoundError as error:
-            if is_offline():
-                return None
-            raise self._unreachable(name, error.__cause__ or error) from error
+        except hub.errors.LocalEntryNotFoundError as error:  # no network, or HF_HUB_OFFLINE
+            self.offline = self.offline or _unreachable(error.__cause__ or error)
+            return None
         except hub.errors.EntryNotFoundError:
             return None
         except Exception as error:  # its HTTP library, and so the classes, vary with its version
-            raise self._unreachable(name, error) from error
-
-    def _unreachable(self, name: str, error: BaseException) -> InputError:
-        return InputError(
-            f"{self.name} is no folder, and its {name} cannot be had from the Hugging Face Hub: "
-            f"{' '.join(str(error).split()):.300}"
-        )
+            raise InputError(f"{self.name} is no folder. {_unreachable(error)}") from error
 
     def lacks(self, what: str, advice: str = "") -> InputError:
-        if not self.folder and is_offline():
+        if not self.folder and self.offline:
             return InputError(
                 f"{self.name} is no folder, and its {what} is not in the Hugging Face cache. "
-                "ANNOTATED_TRANSFORMER_OFFLINE forbids downloads"
+                f"{self.offline}"
             )
         return InputError(f"{self.name} has no {what}{advice}")
 
@@ -101,5 +100,6 @@ class Source:
         """The model's authors, and the licence that its card names."""
         named = re.search(r"^license: *[\"']?([\w.-]+)", self.card(), re.MULTILINE)
         owner = "the authors that its card names" if self.folder else self.name.split("/")[0]
-        licence = named[1] if named else "not stated"
+        unread = self.offline and not self.folder and not self.card()
+        licence = named[1] if named else "see its card on the Hub" if unread else "not stated"
         return f"{self.name}, by {_AUTHORS.get(self.name, owner)}. Licence: {licence}."

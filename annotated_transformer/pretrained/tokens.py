@@ -48,6 +48,20 @@ class Tokens:
             raise InputError(f"{wrong[0]} is not the id of a token")
         return str(self._tokenizer.decode(list(ids), skip_special_tokens=False))
 
+    def continued(self, before: Sequence[int], ids: Sequence[int]) -> str:
+        """What `ids` add to the text of `before`, in whole characters.
+
+        Decoded alone, they might lose their first space. And some tokenizers spoil a whole run of
+        bytes if its last character is unfinished, so up to three of those are left off.
+        """
+        start = self.decode(before)
+        texts = []
+        for stop in range(len(ids), max(len(ids) - 4, -1), -1):
+            text = self.decode([*before, *ids[:stop]])
+            text = text[len(start) :] if text.startswith(start) else self.decode(ids[:stop])
+            texts.append(text.rstrip("\ufffd"))
+        return max(texts, key=len)
+
     def names(self, ids: Sequence[int]) -> list[str]:
         """As a reader would name them: `-s` continues a word, and `🙂 1/2` is a part of 🙂."""
         names, start = list[str](), 0

@@ -129,6 +129,10 @@ class Lines:
                 reasons += doubts.about_sentence(
                     sentence.text, options[0].text, self.habits, self.stored.source_lang
                 )
+            if options[0].cut:
+                reasons.append(
+                    f"the translation is cut off, at the limit of {len(options[0].ids):,} subwords"
+                )
             kept = [
                 Candidate(sentence.around(option.text), option.score)
                 for option in options

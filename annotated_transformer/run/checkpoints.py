@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import safetensors
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from annotated_transformer._console import note
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.model_folder import check_format, storable
-from annotated_transformer.system.files import before_writing, write_bytes
+from annotated_transformer.model_folder import check_format
+from annotated_transformer.system.files import atomic, before_writing
 from annotated_transformer.training.loop import Average, Progress
 from annotated_transformer.training.scale import Learner
 
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum")
+_CODES = {torch.bool: "BOOL", torch.bfloat16: "BF16"}
 
 
 @dataclass
@@ -44,13 +44,40 @@ class State:
                 tensors |= {
                     f"optimiser/{names[parameter]}/{key}": value for key, value in state.items()
                 }
-        return storable(tensors)
+        return {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+
+
+def _bytes_of(tensor: Tensor) -> memoryview:
+    return tensor.reshape(-1).view(torch.uint8).numpy().data
+
+
+def _write(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
+    """A safetensors file, straight from the tensors' memory.
+
+    The library's `save` makes two more copies of it all. Its `save_file` makes a temporary file of
+    its own, which a killed run would leave behind, and which only its owner may read.
+    """
+    names = sorted(tensors, key=lambda name: -tensors[name].element_size())  # keeps them aligned
+    header, end = dict[str, Any](__metadata__=metadata), 0
+    for name in names:
+        dtype, start, end = tensors[name].dtype, end, end + tensors[name].nbytes
+        kind = (
+            "F" if dtype.is_floating_point else "C" if dtype.is_complex else "UI"[dtype.is_signed]
+        )
+        code = _CODES.get(dtype, f"{kind}{8 * dtype.itemsize}")
+        header[name] = {"dtype": code, "shape": tensors[name].shape, "data_offsets": [start, end]}
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    with atomic(path) as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        for name in names:
+            file.write(_bytes_of(tensors[name]))
 
 
 def _checksum(tensors: dict[str, Tensor]) -> int:
     total = 0
     for name in sorted(tensors):
-        total = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy().data, total)
+        total = zlib.crc32(_bytes_of(tensors[name]), total)
     return total
 
 
@@ -88,7 +115,7 @@ def save(run: Path, state: State) -> None:
     facts["seal"] = _seal(tensors, facts)
     before_writing()
     path.parent.mkdir(exist_ok=True)
-    write_bytes(path, safetensors.torch.save(tensors, {"state": json.dumps(facts)}))
+    _write(path, tensors, {"state": json.dumps(facts)})
     earlier = [other for other in saved(run) if other < path]
     for other in saved(run):  # a later one is one that could not be read
         if other != path and other not in earlier[-1:]:

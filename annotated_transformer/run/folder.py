@@ -1,7 +1,8 @@
 """Whose folder this is: `run.json`, the lock, and the refusal when something differs."""
 
+import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,14 @@ from typing import Any
 import filelock
 
 from annotated_transformer import model_folder, settings
+from annotated_transformer._console import note
 from annotated_transformer.architecture import identity
-from annotated_transformer.corpus.pairs import Corpus, contents_of
+from annotated_transformer.corpus.named import DATA_SETS
+from annotated_transformer.corpus.pairs import Contents, Corpus, Options, Reading, contents_of
+from annotated_transformer.corpus.read import Data, open_corpus
 from annotated_transformer.errors import InputError, TrainingError
-from annotated_transformer.system.files import PARTIAL, guarded, read_json, write_json
+from annotated_transformer.run import prepare
+from annotated_transformer.system.files import PARTIAL, guarded, read_json, user_path, write_json
 
 RUN, LOCK, OWNER = "run.json", ".lock", ".owner"
 
@@ -85,23 +90,46 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _identify(corpus: Corpus | None, known: dict[str, Any] | None) -> dict[str, Any] | None:
+def _needs_no_data(folder: Path) -> bool:
+    return has_begun(folder) and prepare.is_prepared(folder)
+
+
+def open_data(folder: Path, key: str, data: Sequence[Data], options: Options) -> Corpus:
+    """The run's `data` or `valid`. If its files are gone, what it prepared stands in for them."""
+    name = " and ".join(str(Path(item)) for item in data if isinstance(item, str | os.PathLike))
+    run = read_run(folder) or {}
+    known = run.get(key) or {}
+    if (
+        known.get("name") == name
+        and name.partition(":")[0] not in DATA_SETS
+        and not any(user_path(path, "the data").exists() for path in data)
+        and _needs_no_data(folder)
+    ):
+        note(f"{name} is not here, so the run goes on with the pairs that it had prepared")
+        langs = options.source_lang, options.target_lang
+        source, target = (given or old for given, old in zip(langs, run["languages"], strict=True))
+        return Corpus(Contents(name, Reading(list, source, target), by_name=True))
+    return open_corpus(data, options, "train" if key == "data" else "valid")
+
+
+def _identify(
+    folder: Path, corpus: Corpus | None, known: dict[str, Any] | None
+) -> dict[str, Any] | None:
     """Name a corpus by its pairs. Files that are unchanged since `known` are not parsed again."""
     if corpus is None:
         return None
-    if known and known["signature"] == contents_of(corpus).signature():
+    contents = contents_of(corpus)
+    if known and contents.by_name and known["name"] == contents.name and _needs_no_data(folder):
+        return known  # so a data set is not downloaded again
+    if known and known["signature"] == contents.signature():
         return known
+    hashes = zip(contents.files(), contents.hashes, strict=True)
     return {
-        "name": contents_of(corpus).name,
+        "name": contents.name,
         "pairs": len(corpus),
-        "digest": contents_of(corpus).survey.digest,
-        "files": {
-            path.name: digest
-            for path, digest in zip(
-                contents_of(corpus).files, contents_of(corpus).hashes, strict=True
-            )
-        },
-        "signature": contents_of(corpus).signature(),
+        "digest": contents.survey.digest,
+        "files": {path.name: digest for path, digest in hashes},
+        "signature": contents.signature(),
     }
 
 
@@ -156,7 +184,7 @@ def _check_architecture(folder: Path, given: identity.Identity | None) -> None:
     """A run that has learnt nothing may change its class."""
     if (run := read_run(folder)) and has_begun(folder):
         stored = identity.from_json(run, folder / RUN)
-        if difference := identity.difference(stored, given, folder / RUN):
+        if difference := identity.difference(stored, given, folder / RUN, resuming=True):
             raise InputError(f"cannot resume {folder}: {difference}")
 
 
@@ -167,7 +195,8 @@ def register(
     old = read_run(folder)
     new = dict(description)
     new |= {
-        key: _identify(data, old and old[key]) for key, data in (("data", corpus), ("valid", valid))
+        key: _identify(folder, data, old and old[key])
+        for key, data in (("data", corpus), ("valid", valid))
     }
     differences = list(_differences(old, new)) if old else []
     if differences and has_begun(folder):

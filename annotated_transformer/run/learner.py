@@ -5,8 +5,9 @@ import math
 import torch
 from torch import Tensor, nn
 
+from annotated_transformer.architecture import attributes
 from annotated_transformer.model.dropout import use_thrifty_dropout
-from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.model.transformer import Transformer, is_plain
 from annotated_transformer.settings import Recipe
 from annotated_transformer.training.launches import CastOnce, use_joined_projections
 from annotated_transformer.training.learning import BOS, Batch, make_batch, paper_adam
@@ -21,10 +22,13 @@ def make_learner(
     """Fit `model` with the speed-ups for its device, and give it its loss and its optimisers."""
     device_type = device_type or model.embedding.weight.device.type
     objective: nn.Module = Objective(model, recipe.label_smoothing, recipe.r_drop)
+    plain = all(map(is_plain, model.modules()))
     if device_type == "cpu":
-        use_thrifty_dropout(model)
+        # A list or a lambda of the user's would go on pointing at the dropout that was replaced.
+        if not any(isinstance(value, nn.Dropout) for value in attributes.unsaved(model).values()):
+            use_thrifty_dropout(model)
         use_narrow_stream(model)  # CUDA's autocast widens the output of every LayerNorm again
-    if device_type == "cuda":
+    if device_type == "cuda" and plain:
         use_joined_projections(model)
         objective = objective if dtype == torch.float32 else CastOnce(objective)
     fused = device_type in ("cpu", "cuda") or None
@@ -32,7 +36,7 @@ def make_learner(
     if recipe.optimizer == "muon":  # float16 is too narrow for its iteration
         inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
         optimisers = muon_and_adam(model, recipe.weight_decay, inner, fused)
-    return Learner(objective, optimisers, dtype)
+    return Learner(objective, optimisers, dtype, idle_weights=not plain)
 
 
 def bytes_per_token(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> float:

@@ -8,10 +8,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from annotated_transformer import model_folder
 from annotated_transformer._console import note
+from annotated_transformer.architecture import identity
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.run import checkpoints
 from annotated_transformer.run.learner import choose_micro_tokens, make_learner
@@ -22,6 +24,7 @@ from annotated_transformer.run.team import Team, deferred_signals
 from annotated_transformer.run.validation import Validator
 from annotated_transformer.settings import Recipe
 from annotated_transformer.system.device import describe
+from annotated_transformer.system.files import write_bytes
 from annotated_transformer.training.learning import paper_rate
 from annotated_transformer.training.loop import Plan, fit
 from annotated_transformer.training.scale import Learner, make_updates, prefetch
@@ -211,16 +214,36 @@ class Session:
             else:
                 model.load_state_dict(last)
         model_folder.save(self.stored, self.folder)
+        self._check_saved()
         note(
             f"Saved {kept} in {self.folder}: validation loss {scores['valid_loss']:.3f}, greedy "
             f"BLEU {scores['valid_bleu']:.1f}"
         )
+
+    def _check_saved(self) -> None:
+        """Open the folder as a user would. It must give the logits of the trained model."""
+        model, pairs = self.state.model, self.validator.pairs
+        ordered = pairs.lengths.argsort()
+        batch = pairs.batch(ordered[np.linspace(0, len(ordered) - 1, 4).astype(int)])
+        kept = f"The trained weights are kept, in {self.folder / model_folder.WEIGHTS}"
+        try:
+            reopened = model_folder.load(self.folder, type(model)).model
+        except InputError as error:
+            raise TrainingError(
+                f"the trained model does not open again: {error}. {kept}"
+            ) from error
+        if why := identity.mismatch(model, reopened, batch.source, batch.target):
+            message = f"{self.folder} opens as another model than was trained: {why}. {kept}"
+            write_bytes(self.folder / model_folder.MISMATCH, f"{message}\n".encode())
+            raise TrainingError(message)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         """Turn the failures that a run can meet into a message that says what is left."""
         try:
             yield
+        except TrainingError:
+            raise
         except (FloatingPointError, OSError, RuntimeError, MemoryError) as error:
             if isinstance(error, FloatingPointError):
                 cause = (

@@ -12,15 +12,15 @@ import torch
 
 from annotated_transformer import model_folder
 from annotated_transformer._console import in_notebook, note, shown_on
-from annotated_transformer.architecture import building, check, identity
+from annotated_transformer.architecture import building, identity
 from annotated_transformer.corpus import languages
 from annotated_transformer.corpus.pairs import Corpus, Options, contents_of
-from annotated_transformer.corpus.read import Data, as_corpus
+from annotated_transformer.corpus.read import Data, items_of
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.inference import search
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.run import folder, prepare, team
+from annotated_transformer.run import folder, prepare, team, trial
 from annotated_transformer.run.origin import open_origin
 from annotated_transformer.run.session import Session, is_out_of_memory
 from annotated_transformer.settings import Preset, checked, flatten, resolve
@@ -53,11 +53,12 @@ def _budget(
     return length or {"steps": max(preset.steps, preset.epochs * steps_per_epoch)}
 
 
-def _validation_set(corpus: Corpus, valid: Data | None) -> Corpus | None:
+def _validation_set(out: Path, corpus: Corpus, valid: Data | None) -> Corpus | None:
     if valid is None:
         own = contents_of(corpus).valid
         return own() if own else None
-    found = as_corpus(valid, Options(corpus.source_lang, corpus.target_lang), "valid")
+    options = Options(corpus.source_lang, corpus.target_lang)
+    found = folder.open_data(out, "valid", items_of(valid), options)
     languages.check_same("the training data", corpus, contents_of(found).name, found)
     return found
 
@@ -157,7 +158,8 @@ def train(
 
     Raises:
         InputError: An argument, the data or the folder cannot be used.
-        TrainingError: The run could not go on. Its last checkpoint is intact.
+        TrainingError: The run could not go on, or its folder does not open as the model that was
+            trained. The message says what is intact.
         KeyboardInterrupt: The run was stopped. It has been saved, unless stopped twice.
     """
     tune_cpu()
@@ -172,7 +174,7 @@ def train(
     chosen = resolve_device(device)
     dtype = resolve_precision(recipe.precision, chosen)
     _check_fits(replace(config, vocab_size=1), chosen)  # the text decides the vocabulary's size
-    search.check_penalty(recipe.length_penalty, [])
+    search.check_penalty(recipe.length_penalty)
     if tensorboard:
         require("tensorboard", "tensorboard", "--tensorboard")
     if sample is not None and not (isinstance(sample, str) and 0 < len(sample.strip()) <= 200):
@@ -180,17 +182,16 @@ def train(
 
     with _board() as board, ExitStack() as stack:
         stack.enter_context(_random_state_kept(chosen))
-        own = check.check_class(kind, config, chosen, dtype)
-        pairs = as_corpus(
-            corpus, Options(start.source_lang, start.target_lang) if start else Options(), "train"
-        )
+        own, dtype = trial.try_class(kind, config, recipe, chosen, dtype)
+        options = Options(start.source_lang, start.target_lang) if start else Options()
+        pairs = folder.open_data(out, "data", items_of(corpus), options)
         langs = [
             pairs.source_lang or (start.source_lang if start else None),
             pairs.target_lang or (start.target_lang if start else None),
         ]
         crew = stack.enter_context(team.join(chosen))
         if crew.leads:
-            valid_pairs = _validation_set(pairs, valid)
+            valid_pairs = _validation_set(out, pairs, valid)
             if not (out / folder.RUN).exists():
                 len(pairs), valid_pairs and len(valid_pairs)  # bad data leaves no folder behind
             stack.enter_context(folder.claim(out))
@@ -228,6 +229,11 @@ def train(
             model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
         )
         stored.card, stored.architecture = origin.card if origin else None, own
+        stored.length_ratio = max(
+            search.length_ratio(data.pairs), start.length_ratio if start else 1
+        )
+        if own:
+            trial.check_lengths(stored, data)
         steps_per_epoch = len(data.pairs.epoch(recipe.batch_tokens, seed, 0))
         budget = _budget(length, values, steps_per_epoch, start is not None)
         if sample:

@@ -1,10 +1,10 @@
 """Scoring a model on the validation set while it trains."""
 
-import copy
 from dataclasses import replace
 
 import torch
 
+from annotated_transformer.architecture.attributes import copy_of
 from annotated_transformer.corpus.pairs import Pair
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.decoding.scores import bleu_metric
@@ -32,7 +32,7 @@ class Validator:
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
         self.stored.model.zero_grad()
-        model = copy.deepcopy(self.stored.model).to(self.dtype).eval()
+        model = copy_of(self.stored.model).to(self.dtype).eval()
         objective, device = Objective(model, smoothing=0.0), model.embedding.weight.device
         batches = (self.pairs.batch(rows) for rows in self.pairs.epoch(self.tokens, 0, 0))
         loss = sum(float(objective(Batch(*(t.to(device) for t in batch)))) for batch in batches)

@@ -4,6 +4,9 @@ import hashlib
 import json
 import os
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -43,12 +46,28 @@ def before_writing() -> None:
 
 
 @contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """SIGTERM ends a process at once. In here it raises SystemExit, so that drafts are removed."""
+    ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    )
+    if ours:
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that takes the name `path` only once it is whole and on the disk."""
     partial = path.with_name(f"{path.name}.{os.getpid()}{PARTIAL}")
     before_writing()
     try:
-        with partial.open("wb") as file:
+        with unwinding_on_sigterm(), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -66,8 +85,9 @@ def new_folder(given: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(f"{path} exists and is not an empty folder: choose another")
-        draft.mkdir(parents=True)
-        yield draft
+        with unwinding_on_sigterm():
+            draft.mkdir(parents=True)
+            yield draft
         if path.exists():  # it may be a mount point, or somebody's working directory
             for file in draft.iterdir():
                 shutil.move(file, path)

@@ -33,6 +33,8 @@ class Bert(nn.Module):
         self.head, self.head_norm = nn.Linear(d_model, d_model), nn.LayerNorm(d_model)
         self.output = nn.Linear(d_model, config.vocab_size)
         self.output.weight = self.tokens.weight
+        for table in (self.tokens.weight, self.positions.table, self.segments.weight):
+            nn.init.normal_(table, std=0.02)
         adapt(self, config, activation, eps)
 
     def hidden(self, ids: Tensor, kernel: Kernel = literal) -> Tensor:

@@ -51,6 +51,7 @@ class LanguageModel(nn.Module):
         super().__init__()
         self.config = replace(config, pre_norm=True)
         self.tokens = nn.Embedding(config.vocab_size, config.d_model)
+        nn.init.normal_(self.tokens.weight, std=0.02)
         self.stack = Encoder(self.config)
         self.output = nn.Linear(config.d_model, config.vocab_size, bias=False)
         self.output.weight = self.tokens.weight  # one table for both
@@ -86,6 +87,7 @@ class GPT2(LanguageModel):
     ) -> None:
         super().__init__(config)
         self.positions = LearnedPositions(config.positions, config.d_model)
+        nn.init.normal_(self.positions.table, std=0.02)  # as small as the tokens' vectors
         adapt(self, config, activation, eps)
 
     def embed(self, ids: Tensor, start: int) -> Tensor:

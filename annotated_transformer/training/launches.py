@@ -18,17 +18,25 @@ from annotated_transformer.model.multihead import (
     join_heads,
     split_heads,
 )
+from ..model.transformer import is_plain
 from .precision import narrow
 
 # %% ../../nbs/35_launches.ipynb #f889b65d
 def _together(x: Tensor, maps: Sequence[nn.Linear], heads: int) -> list[Tensor]:
-    """What each of `maps` makes of `x`, split into heads, from one product."""
+    """What each of `maps` makes of `x`, split into heads. Plain ones share one product."""
+    if not all(type(m) is nn.Linear and is_plain(m) and m.bias is not None for m in maps):
+        return [split_heads(m(x), heads) for m in maps]
     weight, bias = torch.cat([m.weight for m in maps]), torch.cat([m.bias for m in maps])
-    parts = nn.functional.linear(x, weight, bias).split([m.out_features for m in maps], dim=-1)
+    parts = nn.functional.linear(x, weight, bias).split([len(m.weight) for m in maps], dim=-1)
     return [split_heads(part, heads) for part in parts]
 
 
 class _JoinedAttention(MultiHeadAttention):
+    def __init__(self, plain: MultiHeadAttention) -> None:
+        nn.Module.__init__(self)  # it makes no weights, and takes over those of `plain`
+        self.heads, self.training = plain.heads, plain.training
+        self.w_q, self.w_k, self.w_v, self.w_o = plain.w_q, plain.w_k, plain.w_v, plain.w_o
+
     def keys_values(self, x: Tensor) -> KeysValues:
         k, v = _together(x, [self.w_k, self.w_v], self.heads)
         return k, v
@@ -40,25 +48,25 @@ class _JoinedAttention(MultiHeadAttention):
         output: Tensor = self.w_o(join_heads(attend(q, k, v)))
         return output
 
-
+# %% ../../nbs/35_launches.ipynb #9d41c6b3
 def use_joined_projections(model: nn.Module) -> None:
-    """Let each `MultiHeadAttention` in `model` project in one product. Its weights stay."""
-    for module in model.modules():
-        if type(module) is MultiHeadAttention:  # not one that a reader has changed
-            maps = module.w_q, module.w_k, module.w_v
-            if all(type(m) is nn.Linear and m.bias is not None for m in maps):
-                module.__class__ = _JoinedAttention
+    """If `model` is plain, let each of its attentions project in one product. Its weights stay."""
+    if all(map(is_plain, model.modules())):
+        for parent in list(model.modules()):
+            for name, child in parent.named_children():
+                if type(child) is MultiHeadAttention:
+                    setattr(parent, name, _JoinedAttention(child))
 
 # %% ../../nbs/35_launches.ipynb #998a63cc
 class CastOnce(nn.Module):
-    """Runs `inner`, after converting all its linear maps to autocast's format in a few calls."""
+    """Runs `inner`, after converting its plain linear maps to autocast's format in a few calls."""
 
     def __init__(self, inner: nn.Module) -> None:
         super().__init__()
         self.inner = inner
         self.stacks: dict[torch.Size, dict[str, Tensor]] = {}
         for place, module in inner.named_modules():
-            if isinstance(module, nn.Linear):
+            if type(module) is nn.Linear and is_plain(module):
                 for name, weight in module.named_parameters(place):
                     self.stacks.setdefault(weight.shape[1:], {})[name] = weight
 

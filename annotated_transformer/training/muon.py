@@ -43,7 +43,10 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             matrices, lr = group["params"], group["lr"]
-            gradient = torch.stack([matrix.grad for matrix in matrices])
+            # A matrix that this batch did not use, such as an idle expert's, has no gradient.
+            gradient = torch.stack(
+                [m.new_zeros(m.shape) if m.grad is None else m.grad for m in matrices]
+            )
             state = self.state[matrices[0]]
             if not state:
                 state["momentum"] = torch.zeros_like(gradient)
@@ -59,7 +62,8 @@ def muon_and_adam(
     model: nn.Module, weight_decay: float, dtype: torch.dtype, fused: bool | None = None
 ) -> list[torch.optim.Optimizer]:
     """Muon for the layers' matrices; Adam for the embedding, the biases and the norms."""
-    linear = (module.weight for module in model.modules() if isinstance(module, nn.Linear))
-    taken = dict.fromkeys(weight for weight in linear if weight.requires_grad)  # each just once
+    linear = [module for module in model.modules() if isinstance(module, nn.Linear)]
+    own = [w for m in linear for name, w in m.named_parameters(recurse=False) if name == "weight"]
+    taken = dict.fromkeys(weight for weight in own if weight.requires_grad)  # each just once
     rest = [parameter for parameter in model.parameters() if parameter not in taken]
     return [Muon(taken, 1e-3, weight_decay, dtype), paper_adam(rest, fused)]

@@ -7,7 +7,7 @@ __all__ = ['choose_precision', 'narrow', 'use_narrow_stream']
 import torch
 from torch import Tensor
 
-from ..model.transformer import Transformer
+from ..model.transformer import Transformer, is_plain
 
 # %% ../../nbs/30_precision.ipynb #0acc9ea2
 def choose_precision(device: torch.device) -> torch.dtype:
@@ -38,5 +38,5 @@ def narrow(x: Tensor) -> Tensor:
 
 def use_narrow_stream(model: Transformer) -> None:
     """Under autocast, let the vectors that pass from layer to layer be narrow too."""
-    if not any(isinstance(m, torch.nn.RMSNorm) for m in model.modules()):  # it wants one format
+    if all(map(is_plain, model.modules())):  # a layer of your own may need its 32 bits
         model.embedding.register_forward_hook(lambda module, inputs, output: narrow(output))

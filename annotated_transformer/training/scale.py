@@ -40,7 +40,7 @@ class Objective(nn.Module):
         source, target = batch.source.repeat(self.passes, 1), batch.target.repeat(self.passes, 1)
         hidden = self.model.decode(target, self.model.encode(source, kernel), kernel)
         hidden = hidden.reshape(self.passes, -1, hidden.size(-1)).index_select(1, batch.places)
-        if type(self.model).logits is not Transformer.logits:  # a subclass has its own last layer
+        if getattr(self.model.logits, "__func__", None) is not Transformer.logits:  # its own
             logits = self.model.logits(hidden).float()
             loss, gradient = self.criterion(logits.detach().clone(), batch.labels)
             zero = ((logits - logits.detach()) * gradient).sum()  # it carries that gradient
@@ -109,14 +109,20 @@ class Learner:
     """One step of the optimiser, in any precision, on any number of micro-batches and processes."""
 
     def __init__(
-        self, objective: nn.Module, optimisers: Sequence[torch.optim.Optimizer], dtype: torch.dtype
+        self,
+        objective: nn.Module,
+        optimisers: Sequence[torch.optim.Optimizer],
+        dtype: torch.dtype,
+        idle_weights: bool = False,  # whether a batch may leave some weights unused
     ) -> None:
         self.objective, self.optimisers, self.dtype = objective, optimisers, dtype
         self.device = next(objective.parameters()).device
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=dtype == torch.float16)
         self.processes = distributed.get_world_size() if distributed.is_initialized() else 1
         if self.processes > 1:
-            self.objective = DistributedDataParallel(objective, gradient_as_bucket_view=True)
+            self.objective = DistributedDataParallel(
+                objective, gradient_as_bucket_view=True, find_unused_parameters=idle_weights
+            )
             self.objective.broadcast_buffers = False  # the table of positions never changes
 
     def backward(self, batch: Batch, tokens: int, last: bool) -> Tensor:
