@@ -6,6 +6,7 @@ exclude_patterns:
   - ".*"
   - "**/.*"
   - README*.md
+  - CHANGELOG.md
   - annotated_transformer
   - benchmarks
   - book

@@ -6,7 +6,7 @@ The names below load on first use, so that importing the package does not import
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "AttentionView": "views.attention",

@@ -17,6 +17,7 @@ from annotated_transformer.translator import Translator
 
 _RESAMPLES = 1000
 _MAX_SOURCES = 20_000  # sacreBLEU holds every resample at once
+_FEWEST = 20  # translations that differ. Resampling fewer says little about other sentences.
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,15 @@ class Comparison:
 
     A p-value says how often the choice of test sentences alone would make a gap this large between
     two equally good models. It knows nothing of luck in training: for that, train more seeds.
+    `differing` counts the distinct sources that the models translate differently. Fewer than 20
+    are too few to say anything, and both p-values are then 1.
     """
 
     scores: Scores
     against: Scores
     bleu_p: float
     chrf_p: float
+    differing: int = _FEWEST
 
     def __str__(self) -> str:
         rows = [
@@ -38,10 +42,15 @@ class Comparison:
             ("chrF", self.scores.chrf, self.against.chrf, self.chrf_p),
         ]
         return "\n".join(
-            f"{name} {ours:.2f} against {theirs:.2f}: {ours - theirs:+.2f}, p = {p:.3f}, "
-            + ("more than the luck of the test set" if p < 0.05 else "which could be luck")
+            f"{name} {ours:.2f} against {theirs:.2f}: {ours - theirs:+.2f}, {self._verdict(p)}"
             for name, ours, theirs, p in rows
         )
+
+    def _verdict(self, p: float) -> str:
+        if 0 < self.differing < _FEWEST:
+            return f"too few to say: {self.differing} translations differ, and it takes {_FEWEST}"
+        luck = "more than the luck of the test set" if p < 0.05 else "which could be luck"
+        return f"p = {p:.3f}, {luck}"
 
 
 def compare_on(
@@ -54,13 +63,17 @@ def compare_on(
             f"{len(test_set.sources):,}"
         )
     ours, theirs = (test_set.translated_by(each, how, split) for each in (translator, against))
+    scores = test_set.score(ours), test_set.score(theirs)
+    rows = zip(test_set.sources, ours, theirs, strict=True)
+    if (differing := len({source for source, a, b in rows if a != b})) < _FEWEST:
+        return Comparison(*scores, 1.0, 1.0, differing)
     metrics = {"BLEU": bleu_metric(test_set.references, test_set.lang), "chrF": CHRF()}
     references = [test_set.references, *test_set.others]
     test = PairedTest([("against", theirs), ("model", ours)], metrics, references, "bs", _RESAMPLES)
     results = [pair for name, pair in test()[1].items() if name != "System"]
     # With no gap at all, sacreBLEU finds no resample with a larger one, and gives its lowest p.
     bleu_p, chrf_p = (1.0 if a.score == b.score else float(b.p_value) for a, b in results)
-    return Comparison(test_set.score(ours), test_set.score(theirs), bleu_p, chrf_p)
+    return Comparison(*scores, bleu_p, chrf_p, differing)
 
 
 def compare(

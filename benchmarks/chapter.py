@@ -1,6 +1,7 @@
 """Running a chapter's cells without Jupyter."""
 
 import json
+import linecache
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,19 +20,22 @@ def code_cells(name: str) -> list[tuple[str, list[str]]]:
     ]
 
 
-def run_chapter(name: str, changes: Mapping[str, Any], until: str | None = None) -> dict[str, Any]:
-    """The chapter's variables at its end, or just before the cell that is tagged `until`.
+def shrunk(name: str, changes: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+    """`code_cells`, with each key of `changes` replaced in the code by its value."""
+    cells = code_cells(name)
+    for old, new in changes.items():
+        if not any(old in code for code, _ in cells):
+            raise KeyError(f"{name} has no code {old!r}")
+        cells = [(code.replace(old, new), tags) for code, tags in cells]
+    return cells
 
-    `changes` replace variables after the cell that is tagged `parameters`.
-    """
+
+def run_chapter(name: str, changes: Mapping[str, str]) -> dict[str, Any]:
+    """The chapter's variables at its end. `changes` are as in `shrunk`."""
     matplotlib.use("agg")
     names: dict[str, Any] = {"__name__": name}
-    for number, (code, tags) in enumerate(code_cells(name), 1):
-        if until in tags:
-            break
-        exec(compile(code, f"{name}, code cell {number}", "exec"), names)
-        if "parameters" in tags:
-            if unknown := changes.keys() - names.keys():
-                raise KeyError(f"{name} has no parameter {min(unknown)}")
-            names |= changes
+    for number, (code, _) in enumerate(shrunk(name, changes), 1):
+        place = f"{name}, code cell {number}"
+        linecache.cache[place] = len(code), None, code.splitlines(True), place  # for `inspect`
+        exec(compile(code, place, "exec"), names)
     return names

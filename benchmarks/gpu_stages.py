@@ -17,7 +17,6 @@ import pytest
 import torch
 
 import annotated_transformer as at
-from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.run.metrics import read_metrics
 from benchmarks import gpu
 from benchmarks.chapter import run_chapter
@@ -51,7 +50,11 @@ def speed(preset: str, steps: int, device: str) -> Figures:
 
 
 def capstone(device: str) -> Figures:
-    tiny = {"data": "lab", "size": ModelConfig(600, 1, 1, 24, 24, 2), "epochs": 1, "warmup": 30}
+    tiny = {
+        '"multi30k"': '"lab"',
+        "4000, 3, 2, d_model=128, d_ff=256": "600, 1, 1, d_model=24, d_ff=24",
+        "800, 12": "30, 1",
+    }
     found = run_chapter("20_translator", tiny if device == "cpu" else {})
     return {
         "device": found["device"].type,

@@ -40,11 +40,15 @@ def lab_run(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def site():
-    """A browser, and the address of the built book."""
-    if not (SITE / "index.html").is_file():
+@pytest.fixture(scope="session")
+def built_book():
+    if not (SITE / "zh/index.html").is_file():
         pytest.skip("needs the book: run `make book` first")
+
+
+@pytest.fixture(scope="module")
+def site(built_book):
+    """A browser, and the address of the built book."""
     with chromium() as browser, served(SITE) as address:
         yield browser, address
 
@@ -68,6 +72,14 @@ def pytest_ignore_collect(collection_path, config):
     if config.option.markexpr == "gpu" and collection_path.name.startswith("test_"):
         return collection_path.name != "test_gpu.py"
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture, mark in [("built_book", "book"), ("real_data", "data")]:
+            if fixture in item.fixturenames:
+                item.add_marker(mark)
 
 
 def pytest_addoption(parser):

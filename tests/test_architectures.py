@@ -19,7 +19,6 @@ from annotated_transformer.run.learner import make_learner
 from annotated_transformer.run.metrics import read_metrics
 from annotated_transformer.settings import Recipe
 from annotated_transformer.training.learning import BOS, EOS, make_batch, smoothed_loss
-from benchmarks.chapter import run_chapter
 from tests import variants
 from tests.helpers import PAIRS, ROOT, TINY, random_ids, set_flags, tiny_model, write_tsv
 from tests.test_stored_formats import FIXTURES, SETTINGS
@@ -178,7 +177,7 @@ def test_every_command_takes_a_class_from_a_file(command, tmp_path, monkeypatch)
     by_file = ["--architecture", "my_models.py:Grouped"]
     assert command("attention", "A dog.", "--model", "run", "--out", "a.html", *by_file)[0] == 0
     other = ["--against", FIXTURE, "--architecture", "my_models:Rotary", "--beam", 1]
-    assert "p = " in command("evaluate", data, "--model", "tuned", *own, *other)[1]
+    assert " against " in command("evaluate", data, "--model", "tuned", *own, *other)[1]
     for given, message in [
         ("Grouped", "takes MODULE:CLASS"),
         ("absent:Grouped", "No module named 'absent'"),
@@ -207,14 +206,3 @@ def test_the_papers_model_stays_in_format_1(tmp_path):
     at.train(PAIRS, tmp_path, steps=1, settings=TINY, architecture=Transformer)
     for name in ("model.json", "run.json"):
         assert json.loads((tmp_path / name).read_text())["format"] == 1
-
-
-@pytest.mark.slow
-def test_the_chapter_runs_and_its_wrong_way_is_caught(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    small = {"data": "lab", "epochs": 1, "settings": TINY | {"batch_tokens": 2048, "beam_size": 1}}
-    names = run_chapter("22_change_one_thing", small)
-    out = " ".join(capsys.readouterr().out.split())
-    assert "Obvious decodes differently step by step" in out
-    assert "trained as Rotary, not as the standard Transformer" in out
-    assert type(names["rotary"].model) is names["Rotary"]

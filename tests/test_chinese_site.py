@@ -11,7 +11,7 @@ from tests.test_playground import translate
 from tests.test_site import PAGES
 
 
-def test_both_editions_have_the_same_anchors_pictures_and_outputs():
+def test_both_editions_have_the_same_anchors_pictures_and_outputs(built_book):
     for name in PAGES:
         both = [(folder / f"{name}.html").read_text("utf-8") for folder in (SITE, SITE / "zh")]
         for part in (r'<section [^>]*id="(.*?)"', r"_images/\w+"):

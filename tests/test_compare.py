@@ -16,7 +16,7 @@ OTHER = ROOT / "tests/fixtures/format-1/model"
 
 def test_it_agrees_with_sacrebleus_own_command(lab_run, command, tmp_path):
     # Both models get `lab` right. Without its second word, a source makes them differ.
-    pairs = [(re.sub(r" \w+", "", source, count=1), target) for source, target in PAIRS[:12]]
+    pairs = [(re.sub(r" \w+", "", source, count=1), target) for source, target in PAIRS[:60]]
     english, german = zip(*pairs, strict=True)
     files = {"reference": german}
     files |= {
@@ -39,11 +39,18 @@ def test_it_agrees_with_sacrebleus_own_command(lab_run, command, tmp_path):
 
 def test_a_real_gap_is_told_from_none(lab_run):
     translator, other = at.Translator.load(lab_run), at.Translator.load("tatoeba-en-de")
-    same, better = (at.compare(translator, t, PAIRS[:30], 1) for t in (translator, other))
+    same, better = (at.compare(translator, t, PAIRS[:60], 1) for t in (translator, other))
     assert (same.bleu_p, same.chrf_p, str(same).count("could be luck")) == (1, 1, 2)
-    assert better.scores == at.evaluate(translator, PAIRS[:30], 1)
+    assert better.scores == at.evaluate(translator, PAIRS[:60], 1)
     assert better.bleu_p < 0.01
     assert "more than the luck" in str(better)
+
+
+@pytest.mark.parametrize("pairs", [PAIRS[:2], PAIRS[:10], PAIRS[:2] * 30])
+def test_a_few_sentences_are_too_few_to_say(lab_run, pairs):
+    found = at.compare(at.Translator.load(lab_run), at.Translator.load("tatoeba-en-de"), pairs)
+    assert found.scores.chrf > found.against.chrf
+    assert (found.bleu_p, found.chrf_p, str(found).count("too few to say")) == (1, 1, 2)
 
 
 def test_what_cannot_be_compared_is_refused(lab_run):

@@ -1,13 +1,17 @@
 """`--engine ctranslate2` is the same translator, with another search inside."""
 
+import re
 import shutil
 import sys
+from types import SimpleNamespace
 
+import ctranslate2
 import pytest
 
 import annotated_transformer as at
 from annotated_transformer.inference import engine
 from tests.helpers import PAIRS, ROOT
+from tests.simulated_gpu import simulated_gpu
 from tests.variants import Rotary
 
 SOURCES = [source for source, _ in PAIRS[:60]]
@@ -60,3 +64,19 @@ def test_what_it_cannot_do_is_refused(lab_run, monkeypatch):
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
     with pytest.raises(at.InputError, match="pip install ctranslate2"):
         at.Translator.load(lab_run, engine="ctranslate2")
+
+
+def test_without_cudas_libraries_it_translates_on_the_cpu_and_says_so(monkeypatch, capfd):
+    on_cpu = ctranslate2.Translator
+
+    def lacking(*arguments, **options):
+        raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+
+    def opened(folder, device, **options):
+        return on_cpu(folder) if device == "cpu" else SimpleNamespace(translate_batch=lacking)
+
+    monkeypatch.setattr(ctranslate2, "Translator", opened)
+    with simulated_gpu():
+        translator = at.Translator.load("tatoeba-en-de", engine="ctranslate2")
+        assert translator.translate(["Where is the station?"]) == ["Wo ist der Bahnhof?"]
+    assert re.search(r"libcublas\.so\.12.*translates on the CPU", capfd.readouterr().err)

@@ -1,14 +1,17 @@
 """`evaluate` scores what `translate` writes, as sacreBLEU's own command does."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import sacrebleu
 
 import annotated_transformer as at
-from tests.helpers import CASES, write_tsv
+from annotated_transformer.decoding.scores import score
+from tests.helpers import CASES, PAIRS, write_tsv
 
 
 def lines(path, texts):
@@ -78,3 +81,33 @@ def test_a_test_set_in_sgml_with_two_translators(lab_run, tmp_path):
     )
     assert (found.sentences, found.bleu_signature[:7]) == (1, "nrefs:2")
     assert found.bleu == pytest.approx(100)
+
+
+def test_a_blank_is_no_reference(lab_run, tmp_path):
+    translator, (english, german) = at.Translator.load(lab_run), zip(*PAIRS[:20], strict=True)
+    longer = [f"{text} Und so weiter, und so fort." for text in german]
+    source, whole = lines(tmp_path / "a.en", english), lines(tmp_path / "a.de", longer)
+    gaps = lines(tmp_path / "b.de", [longer[0], *[" ", ""] * 9, ""])
+    written = translator.translate(english)
+    wanted = sacrebleu.corpus_bleu(written, [longer])
+    assert wanted.bp < 0.7
+    for files in ([source, whole, gaps], [source, gaps, whole]):
+        assert at.evaluate(translator, files).bleu == pytest.approx(wanted.score)
+    assert score(written, longer, others=[[""] * 20]).bleu == pytest.approx(wanted.score)
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "message"),
+    [
+        ("t.en t.de t.fr", [], "t.de is named as de, and .*t.fr as fr"),
+        ("t.txt t.de t.FR", ["--target-lang", "de"], "all must be in one language"),
+        ("t.en t.fr", [], "t.fr is named as fr, but the target is de"),
+        ("t.en t.ref u.fra", [], "u.fra is named as fr, but the target is de"),
+        ("t.es t.de", [], "t.es is named as es, but the source is en"),
+    ],
+)
+def test_a_file_in_another_language_is_refused(command, lab_run, tmp_path, names, flags, message):
+    files = [lines(tmp_path / name, ["The dog sleeps."]) for name in names.split()]
+    status, out, error = command("evaluate", *files, "--model", lab_run, *flags)
+    assert (status, out) == (2, "")
+    assert re.search(message, error)

@@ -189,3 +189,22 @@ def test_the_step_made_for_cuda_has_the_plain_gradient_and_the_same_weights(chan
     assert_close(*losses, rtol=error, atol=0)
     assert (gradients(fast) - gradients(plain)).norm() < error * gradients(plain).norm()
     assert_close(fast.state_dict(), plain.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("device_type", ["cpu", "cuda"])
+@pytest.mark.parametrize(
+    "name", ["self_attention", "self_attention.w_q", "self_attention.w_k", "around_self.dropout"]
+)
+@pytest.mark.parametrize("how", ["hook", "pre-hook", "backward hook", "forward"])
+def test_no_speed_up_passes_over_what_is_attached_to_a_module(device_type, name, how):
+    model, calls = tiny_model(), []
+    module = model.encoder.layers[0].get_submodule(name)
+    forward = module.forward
+    {
+        "hook": module.register_forward_hook,
+        "pre-hook": module.register_forward_pre_hook,
+        "backward hook": module.register_full_backward_hook,
+        "forward": lambda note: setattr(module, "forward", lambda *x: note() or forward(*x)),
+    }[how](lambda *_: calls.append(None))
+    make_learner(model, Recipe(), torch.bfloat16, device_type)(one_update(random_pairs(4)), 0)
+    assert len(calls) == 1

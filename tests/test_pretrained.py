@@ -1,14 +1,20 @@
 """Published models in our layers compute what `transformers` does."""
 
 import itertools
+import math
 
 import pytest
 import torch
 from matplotlib.colors import to_rgb
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 import annotated_transformer as at
 from annotated_transformer.cli import main
+from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.today.bert import Bert
+from annotated_transformer.today.gpt2 import GPT2, continuation, likeliest
+from annotated_transformer.today.llama import Llama
 from annotated_transformer.views.attention import head_colours
 from tests.helpers import PAIRS
 from tests.published import KINDS, edit_config, largest_difference, opened, publish, their_greedy
@@ -114,3 +120,69 @@ def test_sampling_follows_its_seed(tmp_path):
     assert model.generate("a dog", top_p=1e-6) == model.generate("a dog")
     at.load_pretrained(tmp_path)
     assert torch.get_rng_state().equal(state)
+
+
+@pytest.mark.parametrize("family", KINDS)
+def test_a_loaded_models_weights_can_be_saved(tmp_path, family):
+    network = at.load_pretrained(publish(tmp_path, family)).network
+    save_file(network.state_dict(), tmp_path / "ours.safetensors")
+    wanted = dict(network.named_parameters(remove_duplicate=False))
+    torch.testing.assert_close(load_file(tmp_path / "ours.safetensors"), wanted, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("family", KINDS)
+def test_logits_hold_no_more_memory_than_they_show(tmp_path, family):
+    model = at.load_pretrained(publish(tmp_path, family))
+    found = model.logits(TEXTS, TARGETS if family == "t5" else None)
+    assert [one.untyped_storage().nbytes() for one in found] == [one.nbytes for one in found]
+
+
+@pytest.mark.parametrize("make", [GPT2, lambda config: Llama(config, 2), Bert])
+def test_a_new_model_begins_near_an_even_guess(make):
+    model, ids = make(ModelConfig(1000, 2, d_model=128, d_ff=256)), torch.randint(1000, (8, 33))
+    loss = torch.nn.functional.cross_entropy(model(ids[:, :-1]).mT, ids[:, 1:])
+    assert loss.item() == pytest.approx(math.log(1000), abs=0.15)
+
+
+def test_it_stops_at_an_end_token_of_the_generation_config(tmp_path):
+    model = at.load_pretrained(publish(tmp_path, "llama"))
+    prompt = model.encode("a dog")
+    ids = list(itertools.islice(continuation(model.network, prompt, likeliest), 9))
+    assert 1 not in ids and ids[2] not in ids[:2]
+    edit_config(tmp_path, "generation_config.json", eos_token_id=[1, ids[2]])
+    assert "a dog" + at.load_pretrained(tmp_path).generate("a dog", 9) == model.decode(
+        prompt + ids[:2]
+    )
+    edit_config(tmp_path, "generation_config.json", eos_token_id="</s>")
+    with pytest.raises(at.InputError, match=r"generation_config\.json .* eos_token_id"):
+        at.load_pretrained(tmp_path)
+
+
+def llama_2_style():
+    pieces = [*(f"<0x{byte:02X}>" for byte in range(256)), "▁", "a"]
+    made = Tokenizer(models.BPE({p: i for i, p in enumerate(pieces)}, [], byte_fallback=True))
+    made.normalizer = normalizers.Sequence(
+        [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
+    )
+    steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+    made.decoder = decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)])
+    return made
+
+
+def gpt_2_style():
+    pieces = sorted(pre_tokenizers.ByteLevel.alphabet())
+    made = Tokenizer(models.BPE({piece: i for i, piece in enumerate(pieces)}, []))
+    made.pre_tokenizer, made.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
+    return made
+
+
+@pytest.mark.parametrize("style", [llama_2_style, gpt_2_style])
+@pytest.mark.parametrize(("prompt", "rest"), [("a", " a😀é😀"), ("a😀", "😀😀 a")])
+def test_it_writes_whole_characters_and_the_first_space(tmp_path, monkeypatch, style, prompt, rest):
+    publish(tmp_path, "llama", vocab_size=258)
+    style().save(str(tmp_path / "tokenizer.json"))
+    model = at.load_pretrained(tmp_path)
+    ids = model.encode(prompt + rest)[len(model.encode(prompt)) :]
+    monkeypatch.setattr("annotated_transformer.published.continuation", lambda *_: iter(ids))
+    for count in range(1, len(ids) + 1):  # each token is one byte
+        assert model.generate(prompt, count) == rest.encode()[:count].decode(errors="ignore")

@@ -12,14 +12,27 @@ from pathlib import Path
 import filelock
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import annotated_transformer as at
 from annotated_transformer.corpus.pairs import Contents
 from annotated_transformer.run import checkpoints, prepare
+from annotated_transformer.run.learner import make_learner
 from annotated_transformer.run.metrics import read_metrics
-from annotated_transformer.settings import PRESETS, Preset
+from annotated_transformer.settings import PRESETS, Preset, Recipe
 from annotated_transformer.training.scale import Learner, Objective
-from tests.helpers import PAIRS, PROGRAM, ROOT, TINY, same_weights, set_flags, wait_for, write_tsv
+from tests.helpers import (
+    PAIRS,
+    PROGRAM,
+    ROOT,
+    TINY,
+    same_weights,
+    set_flags,
+    tiny_model,
+    wait_for,
+    write_tsv,
+)
+from tests.test_misread_files import peak_megabytes
 
 SETTINGS = TINY | {"save_seconds": 0, "average_gap": 0.2}
 
@@ -283,3 +296,41 @@ def test_an_old_checkpoint_is_emptied_before_it_goes_unless_a_backup_shares_it(
     monkeypatch.setattr(Path, "unlink", as_on_drive)
     at.train(PAIRS, run, steps=5, settings=settings)
     assert trash == [size, 0, 0]
+
+
+def test_what_was_prepared_is_enough_to_resume(tmp_path, unbroken, monkeypatch, command):
+    run, arguments = tmp_path / "run", train_arguments(tmp_path / "run", 20, SETTINGS)
+    with monkeypatch.context() as patch:
+        at_step(patch, 10, lambda _: signal.raise_signal(signal.SIGINT))
+        assert command(*arguments)[0] == 130
+    (tmp_path / "a.tsv").unlink()
+    assert "seed was 1 and is now 2" in command(*arguments, "--seed", 2)[2]
+    assert command(*arguments)[0] == 0
+    assert same_weights(run, unbroken)
+    (run / prepare.FOLDER / "source").unlink()
+    assert "a.tsv is neither a file nor a data set" in command(*arguments)[2]
+
+
+def test_a_named_set_is_not_fetched_again(tmp_path, monkeypatch):
+    (folder := tmp_path / "data" / "multi30k").mkdir(parents=True)
+    for name in ("train.en", "train.de", "val.en", "val.de"):
+        (folder / f"{name}.gz").write_text("\n".join(pair["de" in name] for pair in PAIRS), "utf-8")
+    monkeypatch.setenv("ANNOTATED_TRANSFORMER_DATA", str(folder.parent))
+    at.train("multi30k", tmp_path / "run", steps=2, settings=TINY)
+    monkeypatch.delenv("ANNOTATED_TRANSFORMER_DATA")  # and downloads are forbidden
+    at.train("multi30k", tmp_path / "run", steps=3, settings=TINY)
+    assert read_metrics(tmp_path / "run")[-1]["step"] == 3
+    with pytest.raises(at.InputError, match="cannot get multi30k"):
+        at.train("multi30k", tmp_path / "new", steps=2, settings=TINY)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_save_makes_no_copy_of_the_state_on_the_cpu(tmp_path):
+    model = tiny_model(d_model=256, d_ff=1024)
+    for dtype in (torch.bool, torch.uint8, torch.int16, torch.bfloat16, torch.complex64):
+        model.register_buffer(str(dtype)[6:] + "s", torch.ones(3, dtype=dtype))
+    state = checkpoints.State(model, make_learner(model, Recipe(), torch.float32), {"steps": 1})
+    assert peak_megabytes(lambda: checkpoints.save(tmp_path, state)) < 1
+    (path,) = checkpoints.saved(tmp_path)
+    assert path.stat().st_size > 10e6
+    torch.testing.assert_close(load_file(path), state.tensors(), rtol=0, atol=0)

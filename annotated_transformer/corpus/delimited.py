@@ -114,6 +114,7 @@ def read_delimited(file: File, options: Options, tatoeba: str | None = None) -> 
         options = Options(langs[first], langs[second], (str(first + 1), str(second + 1)))
     if tatoeba:
         options = replace(options, header=False)
-    elif reading := read_object_column(table, options, file):
-        return reading
+    for cells in (partial(_cells, file, "\n", False), table):  # one column has no separator
+        if reading := read_object_column(cells, options, file):
+            return reading
     return read_table(table, options, str(file), facts)

@@ -16,7 +16,7 @@ _NAMED_IN += ["zh_Hant"]  # it has 英文 and 德文, which are common in simpli
 _FILLER = {"text", "sentence", "sentences", "segment", "words", "lang", "language", "translation"}
 _ROLES = {"source", "src", "target", "tgt", "trg"}
 _NOT_CODES = _ROLES | {"ref", "hyp", "out", "txt", "tok", "raw", "bpe", "key", "num", "tag", "url"}
-_TAG = re.compile(r"[a-z]{2,3}([-_]([a-z]{2}|[a-z]{4}|\d{3})){0,2}")
+_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\p{Pi}\"']{0,9}$")
 _SCRIPTS = {
     "zh": "\u4e00-\u9fff",

@@ -9,9 +9,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from annotated_transformer.corpus.columns import Columns, from_header, key_of
 from annotated_transformer.corpus.decoding import MAX_LINE
 from annotated_transformer.corpus.pairs import Options, Reading, Row, choose_part, clean
-from annotated_transformer.corpus.tables import Columns, Table, from_header, read_table
+from annotated_transformer.corpus.tables import Table, read_table
 from annotated_transformer.corpus.text import MAX_DOCUMENT, File
 from annotated_transformer.errors import InputError
 from annotated_transformer.system.extras import require
@@ -120,14 +121,17 @@ def _object_in(cell: str) -> Any:
 
 def read_object_column(table: Table, options: Options, file: File) -> Reading | None:
     """A table in which one cell holds both sides, as `datasets` writes `translation` to CSV."""
-    rows = ((number, cells) for number, cells in table() if "".join(cells).strip())
-    for first, cells in islice(rows, 3):
+    rows = list(islice(((n, cells) for n, cells in table() if "".join(cells).strip()), 20))
+    for index, (number, cells) in enumerate(rows):
         if from_header(cells, options, str(file)) or "".join(options.columns or ()).isdigit():
             break
         for column, found in enumerate(map(_object_in, cells)):
             named = from_header(list(_fields(found, str(file))), options, str(file))
             if named and (options.columns or all(named.langs)):
-                records = partial(_objects, table, first, column, file)
+                above = [(n, row[column]) for n, row in rows[:index] if len(row) == len(cells)]
+                headers = [n for n, cell in above if key_of(cell) == "translation"]
+                header = (headers or [n for n, _ in above] or [number - 1])[0]
+                records = partial(_objects, table, header + 1, column, file)
                 kind = f"objects in column {column + 1}"
                 return _read_records(records, options, file, kind, "line")
     return None
