@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 __version__ = "0.2.0"
 
 _HOMES = {
-    "AttentionView": "views.attention",
-    "Candidate": "prose.lines",
-    "Comparison": "comparison",
-    "Corpus": "corpus.pairs",
+    "AttentionView": "toolkit.views.attention",
+    "Candidate": "toolkit.text.pipeline",
+    "Comparison": "toolkit.comparison",
+    "Corpus": "toolkit.corpus.pairs",
     "InputError": "errors",
-    "LogProbs": "inference.likelihood",
-    "Pretrained": "published",
+    "LogProbs": "toolkit.search.likelihood",
+    "Pretrained": "toolkit.pretrained",
     "Scores": "decoding.scores",
     "TrainingError": "errors",
     "TranslationWarning": "errors",
-    "Translator": "translator",
-    "check_model": "architecture.check",
-    "compare": "comparison",
-    "evaluate": "evaluation",
-    "load_pretrained": "published",
-    "plot_curves": "run.plotting",
-    "read_corpus": "corpus.read",
-    "show_attention": "views.attention",
-    "train": "run.train",
+    "Translator": "toolkit.translator",
+    "check_model": "toolkit.architecture.check",
+    "compare": "toolkit.comparison",
+    "evaluate": "toolkit.evaluation",
+    "load_pretrained": "toolkit.pretrained",
+    "plot_curves": "toolkit.runs.plotting",
+    "read_corpus": "toolkit.corpus.read",
+    "show_attention": "toolkit.views.attention",
+    "train": "toolkit.runs.train",
 }
 __all__ = [
     "AttentionView",
@@ -52,20 +52,20 @@ __all__ = [
 ]
 
 if _TYPE_CHECKING:
-    from annotated_transformer.architecture.check import check_model
-    from annotated_transformer.comparison import Comparison, compare
-    from annotated_transformer.corpus.pairs import Corpus
-    from annotated_transformer.corpus.read import read_corpus
     from annotated_transformer.decoding.scores import Scores
     from annotated_transformer.errors import InputError, TrainingError, TranslationWarning
-    from annotated_transformer.evaluation import evaluate
-    from annotated_transformer.inference.likelihood import LogProbs
-    from annotated_transformer.prose.lines import Candidate
-    from annotated_transformer.published import Pretrained, load_pretrained
-    from annotated_transformer.run.plotting import plot_curves
-    from annotated_transformer.run.train import train
-    from annotated_transformer.translator import Translator
-    from annotated_transformer.views.attention import AttentionView, show_attention
+    from annotated_transformer.toolkit.architecture.check import check_model
+    from annotated_transformer.toolkit.comparison import Comparison, compare
+    from annotated_transformer.toolkit.corpus.pairs import Corpus
+    from annotated_transformer.toolkit.corpus.read import read_corpus
+    from annotated_transformer.toolkit.evaluation import evaluate
+    from annotated_transformer.toolkit.pretrained import Pretrained, load_pretrained
+    from annotated_transformer.toolkit.runs.plotting import plot_curves
+    from annotated_transformer.toolkit.runs.train import train
+    from annotated_transformer.toolkit.search.likelihood import LogProbs
+    from annotated_transformer.toolkit.text.pipeline import Candidate
+    from annotated_transformer.toolkit.translator import Translator
+    from annotated_transformer.toolkit.views.attention import AttentionView, show_attention
 else:
 
     def __getattr__(name: str) -> object:

@@ -10,10 +10,9 @@ from typing import Any
 from sacrebleu.metrics import BLEU
 
 import annotated_transformer as at
-from annotated_transformer.inference import search
-from annotated_transformer.inference.method import Method
-from annotated_transformer.model_folder import SHIPPED
-from annotated_transformer.translator import lines_of
+from annotated_transformer.toolkit.model_folder import SHIPPED
+from annotated_transformer.toolkit.search import search
+from annotated_transformer.toolkit.search.options import DecodeOptions
 from benchmarks.common import ROOT, write_result
 
 Pairs = list[tuple[str, str]]
@@ -107,9 +106,7 @@ def measure(name: str) -> dict[str, Any]:
 
     def model_alone(texts: list[str]) -> list[str]:
         """With nothing done to the text, as an exported model would get it."""
-        return search.texts(
-            lines_of(translator).stored, translator.subwords.encode(texts), Method()
-        )
+        return search.texts(translator.stored, translator.subwords.encode(texts), DecodeOptions())
 
     figures: dict[str, Any] = {
         "bleu_as_written": both_ways(translator, pairs),

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from annotated_transformer._book.timing import interleave
+from annotated_transformer.course.timing import interleave
 from benchmarks.common import ROOT, speed_up, spread, write_result
 
 _SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OMP_WAIT_POLICY", "GOMP_SPINCOUNT")

@@ -5,8 +5,8 @@ from typing import Any
 
 from babel import Locale
 
-from annotated_transformer._book.tools import recorded
-from annotated_transformer.model_folder import CARD, SHIPPED
+from annotated_transformer.course.measurements import recorded
+from annotated_transformer.toolkit.model_folder import CARD, SHIPPED
 
 _CARD = """# {name}
 

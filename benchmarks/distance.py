@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from annotated_transformer._book import experiments
-from annotated_transformer._book.recurrent import Recurrent
+from annotated_transformer.course import experiments
+from annotated_transformer.course.recurrent import Recurrent
 from annotated_transformer.model.kernels import fused
 from annotated_transformer.training.learning import EOS, paper_adam
 from annotated_transformer.training.loop import Plan

@@ -15,14 +15,18 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import annotated_transformer as at
-from annotated_transformer._book.timing import interleave
+from annotated_transformer.course.timing import interleave
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.decoding.beam import beam_search
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.masks import PAD, Kernel, literal
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.run.learner import bytes_per_token, make_learner, tokens_that_fit
-from annotated_transformer.settings import Recipe, resolve
+from annotated_transformer.toolkit.runs.learner import (
+    bytes_per_token,
+    make_learner,
+    tokens_that_fit,
+)
+from annotated_transformer.toolkit.settings import Recipe, resolve
 from annotated_transformer.training.learning import paper_adam
 from annotated_transformer.training.loop import Update
 from annotated_transformer.training.precision import choose_precision

@@ -17,7 +17,7 @@ import pytest
 import torch
 
 import annotated_transformer as at
-from annotated_transformer.run.metrics import read_metrics
+from annotated_transformer.toolkit.runs.metrics import read_metrics
 from benchmarks import gpu
 from benchmarks.chapter import run_chapter
 from benchmarks.common import ROOT

@@ -13,12 +13,12 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
-from annotated_transformer import settings
-from annotated_transformer._book.operators import counting
+from annotated_transformer.course.operators import counting
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.model.kernels import fused
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.run.learner import make_learner, tokens_that_fit
+from annotated_transformer.toolkit import settings
+from annotated_transformer.toolkit.runs.learner import make_learner, tokens_that_fit
 from annotated_transformer.training import scale
 from annotated_transformer.training.chunked_loss import chunked_loss
 from annotated_transformer.training.learning import Batch

@@ -20,7 +20,7 @@ import torch
 import annotated_transformer as at
 from annotated_transformer.cli import main as command
 from annotated_transformer.decoding.scores import score
-from annotated_transformer.system.device import tune_cpu
+from annotated_transformer.toolkit.system.device import tune_cpu
 from benchmarks.common import peak_megabytes, speed_up, spread, write_result
 
 GPT2, T5, TEST = "openai-community/gpt2", "google-t5/t5-small", "wmt14:test"

@@ -17,14 +17,14 @@ import sacrebleu
 import torch
 
 import annotated_transformer as at
-from annotated_transformer._book import experiments
-from annotated_transformer._book.recurrent import Recurrent
+from annotated_transformer.course import experiments
+from annotated_transformer.course.recurrent import Recurrent
 from annotated_transformer.data.batches import Sentences
 from annotated_transformer.decoding.greedy import greedy_search
 from annotated_transformer.model.dropout import use_thrifty_dropout
 from annotated_transformer.model.kernels import products
-from annotated_transformer.system.device import tune_cpu
-from annotated_transformer.system.files import read_json, write_json
+from annotated_transformer.toolkit.system.device import tune_cpu
+from annotated_transformer.toolkit.system.files import read_json, write_json
 from benchmarks.common import run_key, write_result
 from benchmarks.training import encoded
 

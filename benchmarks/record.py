@@ -21,9 +21,9 @@ from sacrebleu.metrics import BLEU
 import annotated_transformer as at
 from annotated_transformer import cli
 from annotated_transformer.decoding.scores import score
-from annotated_transformer.model_folder import SHIPPED
-from annotated_transformer.run.metrics import read_metrics
-from annotated_transformer.system.files import read_json, write_json
+from annotated_transformer.toolkit.model_folder import SHIPPED
+from annotated_transformer.toolkit.runs.metrics import read_metrics
+from annotated_transformer.toolkit.system.files import read_json, write_json
 from benchmarks.common import commit, hardware, write_result
 
 # Written for this project: the corpora's own sentences may not be copied into it.

@@ -17,9 +17,9 @@ import sacrebleu
 import torch
 
 import annotated_transformer as at
-from annotated_transformer._console import quiet
-from annotated_transformer.run.metrics import read_metrics
-from annotated_transformer.system.files import read_json, write_json
+from annotated_transformer.toolkit.runs.metrics import read_metrics
+from annotated_transformer.toolkit.system.console import quiet
+from annotated_transformer.toolkit.system.files import read_json, write_json
 from annotated_transformer.training.loop import Plan
 from benchmarks.common import run_key, write_result
 

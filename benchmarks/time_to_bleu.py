@@ -17,14 +17,14 @@ from typing import Any, NamedTuple
 import torch
 
 import annotated_transformer as at
-from annotated_transformer._book.timing import interleave, stepping
+from annotated_transformer.course.timing import interleave, stepping
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.model_folder import Stored
-from annotated_transformer.run.learner import make_learner
-from annotated_transformer.run.validation import Validator
-from annotated_transformer.system.device import tune_cpu
-from annotated_transformer.system.files import read_json, write_json
+from annotated_transformer.toolkit.model_folder import StoredModel
+from annotated_transformer.toolkit.runs.learner import make_learner
+from annotated_transformer.toolkit.runs.validation import Validator
+from annotated_transformer.toolkit.system.device import tune_cpu
+from annotated_transformer.toolkit.system.files import read_json, write_json
 from annotated_transformer.training.learning import paper_adam
 from annotated_transformer.training.loop import Plan
 from annotated_transformer.training.precision import choose_precision
@@ -68,7 +68,7 @@ class Race:
         """A fresh model's learner, and a call that gives its BLEU."""
         torch.manual_seed(1)
         model, valid = Transformer(self.config), list(at.read_corpus(f"{self.data}:valid"))
-        validate = Validator(Stored(model, self.subwords), valid, self.dtype, 2048)
+        validate = Validator(StoredModel(model, self.subwords), valid, self.dtype, 2048)
         if who == OURS:
             return make_learner(model, RECIPE, self.dtype), lambda: validate()["valid_bleu"]
         peer = Baseline(self.config, math_kernel=self.dtype != torch.float32)

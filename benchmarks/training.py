@@ -7,14 +7,14 @@ from typing import Any
 import torch
 
 import annotated_transformer as at
-from annotated_transformer import settings
-from annotated_transformer._book.timing import interleave, stepping
+from annotated_transformer.course.timing import interleave, stepping
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.run.learner import make_learner
-from annotated_transformer.system.device import tune_cpu
+from annotated_transformer.toolkit import settings
+from annotated_transformer.toolkit.runs.learner import make_learner
+from annotated_transformer.toolkit.system.device import tune_cpu
 from annotated_transformer.training.learning import Batch, paper_adam
 from annotated_transformer.training.loop import Update
 from annotated_transformer.training.precision import choose_precision

@@ -23,7 +23,7 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
-from annotated_transformer import _words
+from annotated_transformer.toolkit import i18n
 
 BUILD = catalogue.ROOT / "_build"
 
@@ -95,7 +95,7 @@ def say_who_translated(
 def write_words(app: Sphinx) -> None:
     """The words that scripts and styles show."""
     static, labels = Path(app.outdir, "_static"), catalogue.labels()
-    (static / "words.js").write_text(_words.script(), "utf-8")
+    (static / "words.js").write_text(i18n.script(), "utf-8")
     styles = "".join(f'--{key}: "{labels[key]}";' for key in ("exported", "enlarge"))
     (static / "words.css").write_text(f":root {{ {styles} }}\n", "utf-8")
 
@@ -125,7 +125,7 @@ def mend_theme(site: Path) -> None:
 def build() -> None:
     if not (BUILD / "jupyter_execute").is_dir():
         sys.exit("The Chinese edition takes its outputs from the English one: run `make book`.")
-    os.environ[_words.VARIABLE] = "zh"
+    os.environ[i18n.VARIABLE] = "zh"
     config = yaml.safe_load((catalogue.ROOT / "_config.yml").read_bytes())
     config["title"] = catalogue.labels()["title"]
     config["execute"]["execute_notebooks"] = "off"

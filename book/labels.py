@@ -13,9 +13,9 @@ from pathlib import Path
 from faithful import faults
 from playground_files import LABEL
 
-from annotated_transformer import _words
+from annotated_transformer.toolkit import i18n
 
-_BOOK, _PACKAGE = Path(__file__).parent, Path(_words.__file__).parent.parent
+_BOOK, _PACKAGE = Path(__file__).parent, Path(i18n.__file__).parent.parent
 _EXERCISES, _FIGURES = _PACKAGE / "_book/exercises", _PACKAGE / "_book/movable"
 _VIEW = _PACKAGE / "views/attention.js"
 _ARGUMENT = {"say": 0, "WrongAnswerError": 0, "same": 2, "shaped": 2}  # that is a label
@@ -63,11 +63,11 @@ def english() -> set[str]:
 
 
 def warnings() -> Iterator[str]:
-    labels, scripted, known = english(), set(_in_scripts()), _words.entries()
+    labels, scripted, known = english(), set(_in_scripts()), i18n.entries()
     for text in sorted(labels - known.keys()):
         if re.search(r"\b[A-Za-z]{3,}\b", re.sub(r"\{\w+\}|^'.*'$", "", text)):
             yield f"no entry for {text!r}"
-    for text in sorted((scripted & known.keys()) - _words.tables()["scripts"].keys()):
+    for text in sorted((scripted & known.keys()) - i18n.tables()["scripts"].keys()):
         yield f"the entry for {text!r} belongs under [scripts]"
     for text in sorted(known.keys() - labels):
         yield f"the entry for {text!r} translates nothing"
@@ -80,7 +80,7 @@ def displayed(markup: str) -> str:
     """
 
     def view(found: re.Match[str]) -> str:
-        fallback = _words.entries().get(found[1], found[1])
+        fallback = i18n.entries().get(found[1], found[1])
         return f"{fallback}</attention-view><script>{_VIEW.read_text('utf-8')}</script>"
 
     return re.sub(r"(?<=>)([^<>]*)</attention-view><script>.*?</script>", view, markup, flags=re.S)
@@ -90,6 +90,6 @@ if __name__ == "__main__":
     for warning in warnings():
         print(f"warning: annotated_transformer/_words/zh.toml: {warning}")
     wrong = [
-        f"{ours}: {f}" for theirs, ours in _words.entries().items() for f in faults(theirs, ours)
+        f"{ours}: {f}" for theirs, ours in i18n.entries().items() for f in faults(theirs, ours)
     ]
     sys.exit("\n".join(wrong) or None)

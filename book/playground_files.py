@@ -10,13 +10,13 @@ from typing import Any
 
 from babel import Locale
 
-from annotated_transformer._words import in_chinese, say
-from annotated_transformer.export.folder import export
-from annotated_transformer.model_folder import MODEL, SHIPPED, load
-from annotated_transformer.prose import patterns
-from annotated_transformer.prose.lines import Lines
-from annotated_transformer.system.files import read_json, write_json
-from annotated_transformer.views.attention import SCRIPT, head_colours
+from annotated_transformer.toolkit.export.folder import export
+from annotated_transformer.toolkit.i18n import in_chinese, tr
+from annotated_transformer.toolkit.model_folder import MODEL, SHIPPED, load
+from annotated_transformer.toolkit.system.files import read_json, write_json
+from annotated_transformer.toolkit.text import patterns
+from annotated_transformer.toolkit.text.pipeline import Pipeline
+from annotated_transformer.toolkit.views.attention import SCRIPT, head_colours
 
 HERE = Path(__file__).parent
 _VENDOR = [
@@ -40,21 +40,23 @@ def markup() -> str:
         source, target = about["source_lang"], about["target_lang"]
         colours = html.escape(json.dumps(head_colours(about["model"]["heads"])))
         options += f'<option value="{folder.name}" data-source="{source}" data-colours="{colours}">'
-        options += say("{source} to {target}", source=names[source], target=names[target])
+        options += tr("{source} to {target}", source=names[source], target=names[target])
         options += "</option>"
     page = (HERE / "playground/page.html").read_text("utf-8")
     if in_chinese():  # that edition is one folder down, and shares the English one's files
-        page = LABEL.sub(lambda run: run[0].replace(run[0].strip(), say(run[0].strip())), page)
+        page = LABEL.sub(lambda run: run[0].replace(run[0].strip(), tr(run[0].strip())), page)
         page = page.replace('"../_static/', '"../../_static/')
     return page.replace("<!-- models -->", options)
 
 
 def _prose(model: Path) -> dict[str, Any]:
     """The package's own rules for text, for `prose.js`."""
-    lines = Lines(load(model))
+    lines = Pipeline(load(model))
     shared = {name: value for name, value in vars(patterns).items() if name[0].isupper()}
     return (
-        shared | asdict(lines.habits) | {"lang": lines.stored.source_lang, "between": lines.between}
+        shared
+        | asdict(lines.normaliser)
+        | {"lang": lines.stored.source_lang, "between": lines.between}
     )
 
 

@@ -74,7 +74,7 @@ def flags():
 
 
 def surface(root):
-    settings = importlib.import_module("annotated_transformer.settings")
+    settings = importlib.import_module("annotated_transformer.toolkit.settings")
     return {
         "names": names(root),
         "flags": flags(),

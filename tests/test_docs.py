@@ -3,7 +3,7 @@
 import re
 
 import annotated_transformer as at
-from annotated_transformer import settings
+from annotated_transformer.toolkit import settings
 from tests.helpers import ROOT
 
 

@@ -10,13 +10,13 @@ import torch
 from torch.testing import assert_close
 
 import annotated_transformer as at
-from annotated_transformer._book.operators import counting
+from annotated_transformer.course.operators import counting
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.model.kernels import fused, products
 from annotated_transformer.model.masks import literal
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.run.learner import choose_micro_tokens, make_learner
-from annotated_transformer.settings import Recipe, resolve
+from annotated_transformer.toolkit.runs.learner import choose_micro_tokens, make_learner
+from annotated_transformer.toolkit.settings import Recipe, resolve
 from annotated_transformer.training.precision import choose_precision
 from annotated_transformer.training.scale import Learner, make_updates, prefetch
 from tests import variants

@@ -8,8 +8,7 @@ from contextlib import suppress
 import psutil
 
 from annotated_transformer.cli.arguments import make_parser
-from annotated_transformer.errors import InputError, TrainingError
-from annotated_transformer.system.printable import printable
+from annotated_transformer.errors import InputError, TrainingError, printable
 
 __all__ = ["main"]
 

@@ -5,39 +5,42 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import starmap
 from pathlib import Path
 
 import annotated_transformer as at
-from annotated_transformer import model_folder
-from annotated_transformer._console import note
-from annotated_transformer.cli.classes import class_for_each, one_class
-from annotated_transformer.cli.streaming import bursts, read_lines
-from annotated_transformer.comparison import compare_on
-from annotated_transformer.corpus.pairs import Options
-from annotated_transformer.corpus.read import make_options, open_corpus
-from annotated_transformer.errors import InputError
-from annotated_transformer.evaluation import TestSet, open_references
-from annotated_transformer.inference.method import method
+from annotated_transformer.cli.architectures import class_for_each, one_class
+from annotated_transformer.cli.streaming import arrivals, read_lines
+from annotated_transformer.errors import InputError, printable
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.pretrained import translating
-from annotated_transformer.pretrained.source import is_published
-from annotated_transformer.prose.lines import Line, Translated
-from annotated_transformer.run.folder import open_data
-from annotated_transformer.system.device import tune_cpu
-from annotated_transformer.system.files import new_folder, user_path
-from annotated_transformer.system.printable import printable
-from annotated_transformer.translator import lines_of
+from annotated_transformer.toolkit import model_folder
+from annotated_transformer.toolkit.comparison import compare_on
+from annotated_transformer.toolkit.corpus.languages import normalise
+from annotated_transformer.toolkit.corpus.pairs import ReadOptions
+from annotated_transformer.toolkit.corpus.read import make_options, open_corpus
+from annotated_transformer.toolkit.evaluation import TestSet, open_references
+from annotated_transformer.toolkit.hub import t5_import
+from annotated_transformer.toolkit.hub.repository import is_published
+from annotated_transformer.toolkit.runs.run_folder import open_data
+from annotated_transformer.toolkit.search.options import decode_options
+from annotated_transformer.toolkit.system.console import note
+from annotated_transformer.toolkit.system.device import tune_cpu
+from annotated_transformer.toolkit.system.files import new_folder, user_path
+from annotated_transformer.toolkit.text.pipeline import Line, Translated
 
 
 def _options(
     given: Namespace, source_lang: str | None = None, target_lang: str | None = None
-) -> Options:
+) -> ReadOptions:
     langs = given.source_lang or source_lang, given.target_lang or target_lang
-    header = None if given.header is None else given.header == "yes"
-    options = make_options(*langs, given.columns, given.encoding, given.quotes, given.part, header)
-    return replace(options, more_files=bool(getattr(given, "valid", None)))
+    return make_options(
+        langs,
+        given.columns,
+        **{key: getattr(given, key) for key in ("encoding", "quotes", "part")},
+        header=given.header and given.header == "yes",
+        more_files=bool(getattr(given, "valid", None)),
+    )
 
 
 def _load(given: Namespace, model: str, kind: type[Transformer] | None) -> "at.Translator":
@@ -80,16 +83,16 @@ def _translate(given: Namespace) -> None:
     passed = {
         key: getattr(given, key) for key in ("length_penalty", "temperature", "top_p", "seed")
     }
-    how = method(beam_size=given.beam, n=given.n_best, **passed)
-    translator = lines_of(_load(given, given.model, one_class(given.architecture)))
-    translator.translate([], how)  # refuse bad options before waiting for input
+    decoding = decode_options(beam_size=given.beam, n=given.n_best, **passed)
+    pipeline = _load(given, given.model, one_class(given.architecture)).pipeline
+    pipeline.translate([], decoding)  # refuse bad options before waiting for input
     path = None if given.input in (None, "-") else user_path(given.input, "--input")
     texts = [line for text in given.text for line in text.split("\n")]
     place = "TEXT" if given.text else path or "standard input"
 
     def lines() -> Iterator[Line]:
         for number, text in enumerate(texts or read_lines(path, given.encoding), 1):
-            yield translator.read(text, f"{place}, line {number}", not given.no_split)
+            yield pipeline.read(text, f"{place}, line {number}", not given.no_split)
 
     def shown(number: int, line: Translated) -> str:
         if given.n_best is None:
@@ -97,8 +100,8 @@ def _translate(given: Namespace) -> None:
         return "\n".join(f"{number}\t{score:.4f}\t{text}" for text, score in line.candidates)
 
     done = 0
-    for burst in bursts(lines(), lambda line: how.n * len(line.sentences)):
-        translated = translator.translate(burst, how, done)
+    for burst in arrivals(lines(), lambda line: decoding.n * len(line.sentences)):
+        translated = pipeline.translate(burst, decoding, done)
         print(*starmap(shown, enumerate(translated, done + 1)), sep="\n", flush=True)
         done += len(burst)
         for line in translated:
@@ -107,7 +110,7 @@ def _translate(given: Namespace) -> None:
 
 
 def _evaluate(given: Namespace) -> None:
-    how = method(beam_size=given.beam, length_penalty=given.length_penalty)
+    decoding = decode_options(beam_size=given.beam, length_penalty=given.length_penalty)
     split, models = not given.no_split, [given.model]
     if given.against is None:
         kinds = [one_class(given.architecture)]
@@ -119,11 +122,11 @@ def _evaluate(given: Namespace) -> None:
     corpora = open_references(given.data, options)
     test_set = TestSet(corpora, [first, *others])
     if others:
-        compared = compare_on(test_set, first, others[0], how, split)
+        compared = compare_on(test_set, first, others[0], decoding, split)
         figures = asdict(compared)
         figures, text = figures.pop("scores") | figures, f"{compared.scores}\n{compared}"
     else:
-        scores = test_set.score(test_set.translated_by(first, how, split))
+        scores = test_set.score(test_set.translated_by(first, decoding, split))
         figures, text = asdict(scores), str(scores)
     way = "split into sentences" if split else "each as a whole"
     note(f"{corpora[0]}\n{'scored:':11}{len(test_set.sources):,} sources, {way}")
@@ -151,17 +154,18 @@ def _attention(given: Namespace) -> None:
 
 
 def _import(given: Namespace) -> None:
-    langs = make_options(given.source_lang, given.target_lang, None, None, None, None)
-    pair = langs.source_lang or "", langs.target_lang or ""
+    pair = normalise(given.source_lang) or "", normalise(given.target_lang) or ""
     with new_folder(given.out) as draft:
-        model, subwords, card, credit = translating.fetch(given.model, *pair)
-        model_folder.save(model_folder.Stored(model, subwords, *pair, card=card.encode()), draft)
+        model, subwords, card, credit = t5_import.fetch(given.model, *pair)
+        model_folder.save(
+            model_folder.StoredModel(model, subwords, *pair, card=card.encode()), draft
+        )
     note(credit)
     note(f"Wrote {given.out}")
 
 
 def _export(given: Namespace) -> None:
-    from annotated_transformer.export.folder import export
+    from annotated_transformer.toolkit.export.folder import export
 
     export(given.model, given.to, Path(given.out), given.int8)
     note(f"Wrote {given.out}")

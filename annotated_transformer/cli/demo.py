@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import annotated_transformer as at
-from annotated_transformer._console import note
-from annotated_transformer.corpus.download import UnavailableError
+from annotated_transformer.toolkit.corpus.download import UnavailableError
+from annotated_transformer.toolkit.system.console import note
 
 
 def demo(runs: Path, minutes: float = 3, settings: Mapping[str, Any] | None = None) -> None:

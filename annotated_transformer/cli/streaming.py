@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from annotated_transformer.corpus.decoding import decode_lines
-from annotated_transformer.corpus.text import File
 from annotated_transformer.errors import InputError
+from annotated_transformer.toolkit.corpus.encodings import decode_lines
+from annotated_transformer.toolkit.corpus.file import File
 
 _Item = TypeVar("_Item")
 
@@ -34,7 +34,7 @@ def read_lines(path: Path | None, encoding: str | None) -> Iterator[str]:
         yield from decode_lines(stream, stream.peek(), str(path or "standard input"), encoding)
 
 
-def bursts(
+def arrivals(
     items: Iterable[_Item], size: Callable[[_Item], int] = lambda _: 1
 ) -> Iterator[list[_Item]]:
     """Lists of the items that have arrived. An error comes after every item before it."""

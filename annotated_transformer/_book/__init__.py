@@ -1,1 +1,0 @@
-"""Helpers that keep drawing and timing out of the chapters' way. They change with the book."""

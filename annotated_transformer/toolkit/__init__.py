@@ -1,0 +1,1 @@
+"""What a user needs around a model, and the book does not teach."""

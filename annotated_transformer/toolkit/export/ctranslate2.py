@@ -1,0 +1,67 @@
+"""Export to CTranslate2, through its own description of a Transformer."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from annotated_transformer.toolkit.export.common import POSITIONS, check_head_sizes, output_bias
+from annotated_transformer.toolkit.model_folder import SUBWORDS, StoredModel
+from annotated_transformer.toolkit.system.extras import require
+
+
+def _array(*tensors: torch.Tensor) -> Any:
+    return torch.cat(tensors).detach().float().cpu().numpy()
+
+
+def _linear(spec: Any, *maps: Any) -> None:
+    """CTranslate2 stacks the maps that read the same input."""
+    spec.weight, spec.bias = _array(*(m.weight for m in maps)), _array(*(m.bias for m in maps))
+
+
+def _norm(spec: Any, norm: Any) -> None:
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+
+
+def _layer(spec: Any, layer: Any) -> None:
+    own = layer.self_attention
+    _linear(spec.self_attention.linear[0], own.w_q, own.w_k, own.w_v)
+    _linear(spec.self_attention.linear[1], own.w_o)
+    _norm(spec.self_attention.layer_norm, layer.around_self.norm)
+    if cross := getattr(layer, "cross_attention", None):
+        _linear(spec.attention.linear[0], cross.w_q)
+        _linear(spec.attention.linear[1], cross.w_k, cross.w_v)
+        _linear(spec.attention.linear[2], cross.w_o)
+        _norm(spec.attention.layer_norm, layer.around_cross.norm)
+    _linear(spec.ffn.linear_0, layer.feed_forward.w_1)
+    _linear(spec.ffn.linear_1, layer.feed_forward.w_2)
+    _norm(spec.ffn.layer_norm, layer.around_feed.norm)
+
+
+def write_ctranslate2(stored: StoredModel, folder: Path, int8: bool) -> None:
+    model, config = stored.model, stored.model.config
+    check_head_sizes(config, "ctranslate2")
+    specs = require("ctranslate2.specs", "ctranslate2", "exporting to CTranslate2")
+    depths = config.encoder_layers, config.decoder_layers
+    spec = specs.TransformerSpec.from_config(depths, config.heads, pre_norm=config.pre_norm)
+    rows = config.positions if config.learned_positions else POSITIONS
+    halves: list[tuple[Any, Any]] = [(spec.encoder, model.encoder), (spec.decoder, model.decoder)]
+    for side, ours in halves:
+        side.position_encodings.encodings = _array(model.embedding.positions(0, rows))
+        for layer_spec, layer in zip(side.layer, ours.layers, strict=True):
+            _layer(layer_spec, layer)
+        if config.pre_norm:
+            _norm(side.layer_norm, ours.norm)
+    for tied in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
+        tied.weight = _array(model.embedding.weight)
+    spec.decoder.projection.bias = _array(output_bias(config.vocab_size))
+
+    pieces = stored.subwords.pieces(range(config.vocab_size))
+    spec.register_source_vocabulary(pieces)
+    spec.register_target_vocabulary(pieces)
+    spec.config.add_source_eos = True
+    spec.config.layer_norm_epsilon = 1e-5
+    spec.validate()
+    spec.optimize(quantization="int8" if int8 else None)
+    spec.save(str(folder))
+    (folder / SUBWORDS).write_bytes(stored.subwords.serialised)

@@ -1,0 +1,65 @@
+"""From a published model's files to a network, refusing what it can before any weight comes."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import psutil
+import torch
+from torch import nn
+
+from annotated_transformer.errors import InputError
+from annotated_transformer.toolkit.architecture.building import SkipInitialisation
+from annotated_transformer.toolkit.hub import bert, gpt2, llama, t5
+from annotated_transformer.toolkit.hub.checkpoint import Checkpoint
+from annotated_transformer.toolkit.hub.config import HubConfig
+from annotated_transformer.toolkit.hub.repository import CONFIG, Repository
+from annotated_transformer.toolkit.system.files import read_json
+
+FAMILIES = {"gpt2": gpt2, "bert": bert, "t5": t5, "llama": llama}
+_GENERATION = "generation_config.json"
+_Model = TypeVar("_Model", bound=nn.Module)
+
+
+def read_config(source: Repository) -> HubConfig:
+    settings = HubConfig(read_json(source.config), f"the {CONFIG} of {source.name}")
+    family = settings.values.get("model_type")
+    if not isinstance(family, str) or family not in FAMILIES:
+        raise settings.refuse("model_type", f"not implemented: only {', '.join(FAMILIES)}")
+    settings.one_of("architectures", *([name] for name in FAMILIES[family].CLASSES))
+    return settings
+
+
+def end_tokens(settings: HubConfig, source: Repository) -> list[int]:
+    """Those of `generation_config.json`, which may add the end of a turn, or else the model's."""
+    default = settings.get("eos_token_id", 1 if settings.values["model_type"] == "t5" else [])
+    if path := source.find(_GENERATION):
+        settings = HubConfig(read_json(path), f"the {_GENERATION} of {source.name}")
+    ends = found if isinstance(found := settings.get("eos_token_id", default), list) else [found]
+    if not all(type(end) is int for end in ends):
+        raise settings.refuse("eos_token_id", "not an id, nor a list of ids")
+    return ends
+
+
+def build_on_meta(
+    build: Callable[[HubConfig], _Model], settings: HubConfig, device: torch.device
+) -> _Model:
+    """The network with no memory behind its weights, if there is room for them."""
+    with torch.device("meta"), SkipInitialisation():
+        model = build(settings)
+    settings.finish()
+    sizes = [weight.numel() for weight in model.parameters()]
+    needed = 4 * (sum(sizes) + 2 * max(sizes))  # the largest as it is read, and an untied output
+    free = psutil.virtual_memory().available
+    if device.type == "cuda":
+        free = min(free, torch.cuda.mem_get_info(device)[0])
+    if needed > free:
+        raise InputError(
+            f"{settings.place} describes {sum(sizes):,} weights, which do not fit in memory: they "
+            f"need {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
+        )
+    return model
+
+
+def fill(model: nn.Module, settings: HubConfig, source: Repository) -> None:
+    family, file = FAMILIES[settings.values["model_type"]], Checkpoint(source)
+    file.fill(model, family.weights(model, settings, file), family.UNUSED)

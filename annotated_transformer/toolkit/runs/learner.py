@@ -1,0 +1,87 @@
+"""Fitting a model to its device: which speed-ups it gets, and how many tokens go in at once."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from annotated_transformer.model.dropout import use_thrifty_dropout
+from annotated_transformer.model.transformer import Transformer, is_plain
+from annotated_transformer.toolkit.architecture import attributes
+from annotated_transformer.toolkit.settings import Recipe
+from annotated_transformer.training.launches import CastOnce, use_joined_projections
+from annotated_transformer.training.learning import BOS, Batch, make_batch, paper_adam
+from annotated_transformer.training.muon import muon_and_adam
+from annotated_transformer.training.precision import use_narrow_stream
+from annotated_transformer.training.scale import Learner, Objective
+
+
+def make_learner(
+    model: Transformer, recipe: Recipe, dtype: torch.dtype, device_type: str | None = None
+) -> Learner:
+    """Fit `model` with the speed-ups for its device, and give it its loss and its optimisers."""
+    device_type = device_type or model.embedding.weight.device.type
+    objective: nn.Module = Objective(model, recipe.label_smoothing, recipe.r_drop)
+    plain = all(map(is_plain, model.modules()))
+    if device_type == "cpu":
+        # A list or a lambda of the user's would go on pointing at the dropout that was replaced.
+        if not any(
+            isinstance(value, nn.Dropout) for value in attributes.unsaved_attributes(model).values()
+        ):
+            use_thrifty_dropout(model)
+        use_narrow_stream(model)  # CUDA's autocast widens the output of every LayerNorm again
+    if device_type == "cuda" and plain:
+        use_joined_projections(model)
+        objective = objective if dtype == torch.float32 else CastOnce(objective)
+    fused = device_type in ("cpu", "cuda") or None
+    optimisers: list[torch.optim.Optimizer] = [paper_adam(model.parameters(), fused)]
+    if recipe.optimizer == "muon":  # float16 is too narrow for its iteration
+        inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
+        optimisers = muon_and_adam(model, recipe.weight_decay, inner, fused)
+    return Learner(objective, optimisers, dtype, idle_weights=not plain)
+
+
+def bytes_per_token(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> float:
+    """What a forward pass keeps for the backward one, found by trying one sentence and two."""
+    device, length = model.embedding.weight.device, min(32, model.config.positions)
+    objective = Objective(model.train(), recipe.label_smoothing, recipe.r_drop)
+
+    def kept(sentences: int) -> int:
+        held: dict[int, torch.UntypedStorage] = {}
+
+        def note(tensor: Tensor) -> None:  # nothing is handed back: there is no backward pass
+            held[id(tensor.untyped_storage())] = tensor.untyped_storage()
+
+        ids = torch.full((sentences, length), BOS)
+        batch = make_batch(ids, ids)
+        with (
+            torch.autograd.graph.saved_tensors_hooks(note, lambda nothing: nothing),
+            torch.autocast(device.type, dtype, enabled=dtype != torch.float32),
+        ):
+            objective(Batch(*(tensor.to(device) for tensor in batch)))
+        return sum(storage.nbytes() for storage in held.values())
+
+    return (kept(2) - kept(1)) / length
+
+
+def tokens_that_fit(model: Transformer, recipe: Recipe, dtype: torch.dtype, free: float) -> int:
+    """How many tokens a pass may hold, on a card with `free` bytes beside the weights."""
+    # In float32: gradients, the optimiser's two averages, the checkpoints' average, and copies.
+    state = 7 * 4 * sum(weight.numel() for weight in model.parameters())
+    logits = 3 * 4 * 4096 * model.config.vocab_size  # one chunk, and its temporaries
+    # The rest is for the backward pass, and for the gaps that batches of many shapes leave.
+    return max(512, int(0.6 * (free - state - logits) / bytes_per_token(model, recipe, dtype)))
+
+
+def choose_micro_tokens(
+    model: Transformer, recipe: Recipe, dtype: torch.dtype, processes: int = 1
+) -> int:
+    """The user's setting, else what the card holds, and never more than one process's share."""
+    device, tokens = model.embedding.weight.device, recipe.micro_tokens
+    if tokens is None and device.type == "cuda":
+        torch.cuda.empty_cache()
+        tokens = tokens_that_fit(model, recipe, dtype, torch.cuda.mem_get_info(device)[0])
+    elif tokens is None:  # other devices share their memory, and gain little from a large pass
+        tokens = 6250 * 512 // max(512, model.config.d_model)
+    share = math.ceil(recipe.batch_tokens / processes) + recipe.max_length * (processes > 1)
+    return min(tokens, share)

@@ -1,0 +1,235 @@
+"""Turning a corpus into arrays of ids on disk, in memory that does not grow with the corpus."""
+
+import hashlib
+import json
+import math
+import random
+import re
+import string
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, cycle, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotated_transformer.data.batches import Integers, Pairs, Sentences
+from annotated_transformer.data.subwords import Subwords, learn_subwords
+from annotated_transformer.errors import InputError
+from annotated_transformer.toolkit import model_folder
+from annotated_transformer.toolkit.corpus.augment import variants
+from annotated_transformer.toolkit.corpus.holdout import hold_out, source_key
+from annotated_transformer.toolkit.corpus.pairs import Corpus, Pair
+from annotated_transformer.toolkit.system.console import note, progress_bar
+from annotated_transformer.toolkit.system.files import (
+    atomic,
+    read_json,
+    sha256,
+    write_bytes,
+    write_json,
+)
+
+FOLDER = "prepared"
+
+_ARRAYS = ("source", "target", "lengths")
+_SAMPLE_CHARACTERS = 30_000_000  # the vocabulary is learnt from at most about this much text
+_MAX_VALID = 3000
+_MAX_VARIANTS, _MAX_ROUNDS = 600_000, 30  # after so many, an epoch meets the first ones again
+
+
+@dataclass
+class Prepared:
+    subwords: Subwords
+    pairs: Pairs
+    valid: list[Pair]
+    report: list[str]
+
+
+class _Augmented(Pairs):
+    """The corpus's own pairs, then their variants. An epoch has the former and one round."""
+
+    def __init__(self, source: Sentences, target: Sentences, own: int, rounds: int) -> None:
+        super().__init__(source, target)
+        self.own, self.rounds = own, rounds
+
+    def _batches(self, tokens: int, seed: int, number: int) -> list[Integers]:
+        extra = np.arange(self.own + number % self.rounds, len(self.lengths), self.rounds)
+        rows = np.concatenate([np.arange(self.own), extra])
+        part = Pairs(*(Sentences(s.tokens, s.lengths[rows]) for s in (self.source, self.target)))
+        return [rows[batch] for batch in part.epoch(tokens, seed, number)]
+
+    def epoch(self, tokens: int, seed: int, number: int) -> list[Integers]:
+        count = len(self._batches(tokens, seed, 0))  # resuming needs every epoch to have as many
+        return list(islice(cycle(self._batches(tokens, seed, number)), count))
+
+
+def _sample(corpus: Corpus, held: set[bytes]) -> list[Pair]:
+    characters = sum(
+        length * n for side in corpus.contents.statistics.lengths for length, n in side.items()
+    )
+    chance, share = random.Random(0), _SAMPLE_CHARACTERS / characters
+    return [pair for pair in corpus if chance.random() < share and source_key(pair[0]) not in held]
+
+
+def _variants(
+    sample: list[Pair], size: int, held: set[bytes], augment: float
+) -> tuple[list[Pair], int]:
+    """Variants for a corpus of `size` pairs, and how many epochs they are to last."""
+    if not augment:
+        return [], 1
+    note("Making variants")
+    each = min(math.ceil(augment * size), _MAX_VARIANTS)
+    rounds = min(_MAX_ROUNDS, _MAX_VARIANTS // each)
+    made = islice(variants(sample), each * rounds)
+    return [pair for pair in made if source_key(pair[0]) not in held], rounds
+
+
+def _texts_for_subwords(sample: list[Pair], extra: list[Pair]) -> list[str]:
+    pairs = sample + extra[: len(sample) // 4]
+    # SentencePiece keeps ▅ for itself, and skips any text that has one. It is spelt in bytes.
+    texts = [t.replace("▅", "") or "." for t in chain.from_iterable(pairs)]
+    if extra:  # with no piece that holds two digits, a number is copied digit by digit
+        return [*(re.sub("[0-9]+", "", text) for text in texts), *string.digits]
+    return texts
+
+
+def _chunks(pairs: Iterator[Pair]) -> Iterator[list[Pair]]:
+    while chunk := list(islice(pairs, 10_000)):
+        yield chunk
+
+
+def _encode(
+    parts: list[Iterator[Pair]], subwords: Subwords, max_length: int, folder: Path
+) -> list[Counter[str]]:
+    """Write each side's tokens, and the lengths of both, leaving out pairs that are too long."""
+    counts = [Counter[str]() for _ in parts]
+    chunks = (
+        (count, chunk)
+        for count, pairs in zip(counts, parts, strict=True)
+        for chunk in _chunks(pairs)
+    )
+    with (
+        atomic(folder / "source") as source_file,
+        atomic(folder / "target") as target_file,
+        atomic(folder / "lengths") as length_file,
+    ):
+        for count, chunk in chunks:
+            sides = [Sentences.of(subwords.encode(side)) for side in zip(*chunk, strict=True)]
+            lengths = np.stack([side.lengths for side in sides], axis=1)
+            fits = lengths.max(axis=1) <= max_length
+            for side, file in zip(sides, (source_file, target_file), strict=True):
+                file.write(
+                    side.tokens[fits.repeat(side.lengths)].astype(_id_type(subwords)).tobytes()
+                )
+            length_file.write(lengths[fits].astype("<i4").tobytes())
+            count.update(kept=int(fits.sum()), long=int((~fits).sum()))
+    return counts
+
+
+def _id_type(subwords: Subwords) -> str:
+    return "<u2" if len(subwords) <= 2**16 else "<i4"
+
+
+def _choose_valid(corpus: Corpus, valid: Corpus | None) -> tuple[list[Pair], set[bytes], str]:
+    """The validation pairs, the sources to keep out of training, and a line on both."""
+    if valid is not None:
+        pairs = list(valid) if len(valid) <= _MAX_VALID else hold_out(valid, _MAX_VALID)
+        return pairs, set(), f"{len(pairs):,} pairs of {valid.contents.name}"
+    pairs = hold_out(corpus, max(1, min(1000, len(corpus) // 20)))
+    return pairs, {source_key(source) for source, _ in pairs}, f"{len(pairs):,} sources held out"
+
+
+def prepare(
+    run: Path,
+    corpus: Corpus,
+    valid: Corpus | None,
+    subwords: Subwords | None,
+    vocab_size: int,
+    max_length: int,
+    augment: float,
+) -> None:
+    """Fill `run/prepared`. Without `subwords`, learn them from the training pairs alone."""
+    folder = run / FOLDER
+    folder.mkdir(exist_ok=True)
+    (folder / "done.json").unlink(missing_ok=True)
+    valid_pairs, held, about_valid = _choose_valid(corpus, valid)
+    report = [*str(corpus).split("\n"), f"{'valid:':11}{about_valid}"]
+    sample = []
+    if (subwords is None or augment) and not (sample := _sample(corpus, held)):
+        raise InputError(
+            f"{corpus.contents.name} has too few distinct sources to hold any out: add pairs, "
+            "or give --valid"
+        )
+    valid_keys = {source_key(source) for source, _ in valid_pairs}
+    extra, rounds = _variants(sample, len(corpus), valid_keys, augment)
+    if subwords is None:
+        note("Learning subwords")
+        subwords = learn_subwords(_texts_for_subwords(sample, extra), vocab_size)
+        why = "too little text" if len(subwords) < vocab_size else "a large alphabet"
+        change = f", not the {vocab_size:,} asked for: {why}" if len(subwords) != vocab_size else ""
+        report.append(f"{'subwords:':11}a vocabulary of {len(subwords):,}{change}")
+    del sample
+    write_bytes(run / model_folder.SUBWORDS, subwords.serialised)
+
+    with progress_bar("Encoding", len(corpus), " pairs", corpus) as bar:
+        rest = (pair for pair in bar if not held or source_key(pair[0]) not in held)
+        counts, added = _encode([rest, iter(extra)], subwords, max_length, folder)
+    encoded = zip(*(subwords.encode(side) for side in zip(*valid_pairs, strict=True)), strict=True)
+    fitting = [
+        pair
+        for pair, ids in zip(valid_pairs, encoded, strict=True)
+        if max(map(len, ids)) <= max_length
+    ]
+    if not counts["kept"] or not fitting:
+        which = "validation" if counts["kept"] else "training"
+        raise InputError(
+            f"no {which} pair is left within max_length={max_length} subwords: split the text into "
+            "sentences, or raise it with --set"
+        )
+    left_out = {
+        "share a source with the validation set": len(corpus) - counts.total(),
+        f"are longer than max_length={max_length}": counts["long"],
+        "validation pairs are longer than that": len(valid_pairs) - len(fitting),
+    }
+    report.append(
+        f"{'training:':11}{counts['kept']:,} pairs"
+        + "".join(f"; {n:,} {why}" for why, n in left_out.items() if n)
+    )
+    done: dict[str, Any] = {"report": report, "valid": fitting}
+    if augment:
+        report.append(f"{'variants:':11}{added['kept'] // rounds:,} more in each epoch")
+        done["variants"] = {"own": counts["kept"], "rounds": rounds}
+    write_json(folder / "done.json", done | {"checksum": _checksum(folder, done)})
+
+
+def _checksum(folder: Path, done: dict[str, Any]) -> str:
+    described = json.dumps([done, *(sha256(folder / name) for name in _ARRAYS)])
+    return hashlib.sha256(described.encode()).hexdigest()
+
+
+def is_prepared(run: Path) -> bool:
+    """Whether all of it is there, and as it was written. Without a checksum, nobody can tell."""
+    try:
+        done = read_json(run / FOLDER / "done.json")
+        whole = done.pop("checksum") == _checksum(run / FOLDER, done)
+        return bool(whole) and (run / model_folder.SUBWORDS).is_file()
+    except (InputError, OSError, KeyError):
+        return False
+
+
+def open_prepared(run: Path) -> Prepared:
+    folder, subwords = run / FOLDER, model_folder.load_subwords(run)
+    done = read_json(folder / "done.json")
+    lengths = np.fromfile(folder / "lengths", "<i4").reshape(-1, 2)
+    source, target = (
+        Sentences(np.memmap(folder / name, _id_type(subwords), "r"), lengths[:, side].copy())
+        for side, name in enumerate(("source", "target"))
+    )
+    pairs = (
+        _Augmented(source, target, **done["variants"])
+        if "variants" in done
+        else Pairs(source, target)
+    )
+    return Prepared(subwords, pairs, [(s, t) for s, t in done["valid"]], done["report"])

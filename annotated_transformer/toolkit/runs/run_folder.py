@@ -1,0 +1,223 @@
+"""Whose folder this is: `run.json`, the lock, and the refusal when something differs."""
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from annotated_transformer.errors import InputError, TrainingError
+from annotated_transformer.toolkit import model_folder, settings
+from annotated_transformer.toolkit.architecture import identity
+from annotated_transformer.toolkit.corpus.datasets import DATA_SETS
+from annotated_transformer.toolkit.corpus.pairs import (
+    Contents,
+    Corpus,
+    Reading,
+    ReadOptions,
+)
+from annotated_transformer.toolkit.corpus.read import Data, open_corpus
+from annotated_transformer.toolkit.runs import prepare
+from annotated_transformer.toolkit.system.console import note
+from annotated_transformer.toolkit.system.files import (
+    PARTIAL,
+    guarded,
+    read_json,
+    user_path,
+    write_json,
+)
+
+RUN, LOCK, OWNER = "run.json", ".lock", ".owner"
+
+
+def _is_leftover(path: Path) -> bool:
+    """Whether a run that died before writing `run.json`, or a file manager, could have made it."""
+    return path.name in (LOCK, OWNER, ".DS_Store") or path.match(f"{RUN}.*{PARTIAL}")
+
+
+@contextmanager
+def _guard_against_moves(folder: Path) -> Iterator[None]:
+    """A lock moves with its folder, and leaves the path free for another run. So mark the folder,
+    and write only while the mark is at that path. Network drives have no stable inode to go by."""
+    mark = secrets.token_hex(8).encode()
+
+    def check() -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if (folder / OWNER).read_bytes() == mark:
+                return
+        raise TrainingError(
+            f"{folder} was moved, deleted or replaced during the run, so nothing more is written "
+            "there. If it was moved, repeat the command with its new place as --out"
+        )
+
+    try:
+        (folder / OWNER).write_bytes(mark)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
+    try:
+        with guarded(check):
+            yield
+    finally:
+        with suppress(TrainingError, OSError):
+            check()
+            (folder / OWNER).unlink()
+
+
+@contextmanager
+def lock_folder(folder: Path) -> Iterator[None]:
+    """Hold `folder`, which must be new, empty or a run. The lock dies with the process."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: --out takes a folder")
+    if (folder / RUN).exists():
+        model_folder.check_format(read_json(folder / RUN), folder / RUN)
+    elif folder.exists() and (
+        others := sorted(p.name for p in folder.iterdir() if not _is_leftover(p))
+    ):
+        raise InputError(
+            f"{folder} is not empty (it holds {others[0]}) and is not a training run: choose "
+            "another --out"
+        )
+    lock = filelock.FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"another process is training in {folder}: wait for it, or choose another --out"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
+    try:
+        for pattern in ("*", "checkpoints/*", "prepared/*"):
+            for leftover in folder.glob(f"{pattern}.[0-9]*{PARTIAL}"):
+                leftover.unlink()
+        with _guard_against_moves(folder):
+            yield
+    finally:
+        lock.release()
+
+
+def _needs_no_data(folder: Path) -> bool:
+    return has_begun(folder) and prepare.is_prepared(folder)
+
+
+def open_data(folder: Path, key: str, data: Sequence[Data], options: ReadOptions) -> Corpus:
+    """The run's `data` or `valid`. If its files are gone, what it prepared stands in for them."""
+    name = " and ".join(str(Path(item)) for item in data if isinstance(item, str | os.PathLike))
+    run = read_run(folder) or {}
+    known = run.get(key) or {}
+    if (
+        known.get("name") == name
+        and name.partition(":")[0] not in DATA_SETS
+        and not any(user_path(path, "the data").exists() for path in data)
+        and _needs_no_data(folder)
+    ):
+        note(f"{name} is not here, so the run goes on with the pairs that it had prepared")
+        langs = options.source_lang, options.target_lang
+        source, target = (given or old for given, old in zip(langs, run["languages"], strict=True))
+        return Corpus(Contents(name, Reading(list, source, target), by_name=True))
+    return open_corpus(data, options, "train" if key == "data" else "valid")
+
+
+def _identify(
+    folder: Path, corpus: Corpus | None, known: dict[str, Any] | None
+) -> dict[str, Any] | None:
+    """Name a corpus by its pairs. Files that are unchanged since `known` are not parsed again."""
+    if corpus is None:
+        return None
+    contents = corpus.contents
+    if known and contents.by_name and known["name"] == contents.name and _needs_no_data(folder):
+        return known  # so a data set is not downloaded again
+    if known and known["signature"] == contents.signature():
+        return known
+    hashes = zip(contents.files(), contents.hashes, strict=True)
+    return {
+        "name": contents.name,
+        "pairs": len(corpus),
+        "digest": contents.statistics.digest,
+        "files": {path.name: digest for path, digest in hashes},
+        "signature": contents.signature(),
+    }
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for key, what in (("data", "the training data"), ("valid", "the validation data")):
+        if (old[key] or {}).get("digest") != (new[key] or {}).get("digest"):
+            was, now = (
+                f"{d['name']} ({d['pairs']:,} pairs, {d['digest'][:8]})" if d else "held out"
+                for d in (old[key], new[key])
+            )
+            yield f"{what} was {was} and is now {now}"
+    # A setting that an earlier release did not have had the value that is now its default.
+    defaults = settings.flatten(*settings.resolve("base", {}))
+    before = defaults | old["settings"] | {key: old[key] for key in ("seed", "init", "languages")}
+    if not any(old["languages"]):  # a later release may recognise names that an earlier one did not
+        before["languages"] = new["languages"]
+    for key, value in (
+        new["settings"] | {key: new[key] for key in ("seed", "init", "languages")}
+    ).items():
+        if key not in settings.FREE and before[key] != value:
+            yield f"{key} was {before[key]} and is now {value}"
+
+
+def has_begun(folder: Path) -> bool:
+    """Whether the folder holds anything that was learnt."""
+    return (folder / model_folder.WEIGHTS).exists() or any(folder.glob("checkpoints/*.safetensors"))
+
+
+def read_run(folder: Path) -> dict[str, Any] | None:
+    if not (folder / RUN).is_file():
+        return None
+    run = read_json(folder / RUN)
+    model_folder.check_format(run, folder / RUN)
+    if missing := {"preset", "settings", "seed", "init", "languages", "data", "valid"} - run.keys():
+        raise InputError(f"{folder / RUN} is damaged: it lacks {sorted(missing)[0]}")
+    return run
+
+
+def preset_for(folder: Path, name: str) -> settings.Preset:
+    """The preset as it was when this run began, so that a release which retunes it can resume."""
+    run = read_run(folder)
+    if not run or run["preset"] != name:
+        return settings.preset_named(name)
+    try:
+        stored = settings.Preset(**run["preset_values"])
+        return replace(stored, settings=settings.parse(stored.settings))
+    except (KeyError, TypeError, AttributeError, InputError) as error:
+        raise InputError(f"{folder / RUN} is damaged: {error!r}") from error
+
+
+def _check_architecture(folder: Path, given: identity.Identity | None) -> None:
+    """A run that has learnt nothing may change its class."""
+    if (run := read_run(folder)) and has_begun(folder):
+        stored = identity.from_json(run, folder / RUN)
+        if difference := identity.difference(stored, given, folder / RUN, resuming=True):
+            raise InputError(f"cannot resume {folder}: {difference}")
+
+
+def register(
+    folder: Path, description: dict[str, Any], corpus: Corpus, valid: Corpus | None
+) -> None:
+    """Write `run.json`, or check against the one there. One that has learnt nothing gives way."""
+    old = read_run(folder)
+    new = dict(description)
+    new |= {
+        key: _identify(folder, data, old and old[key])
+        for key, data in (("data", corpus), ("valid", valid))
+    }
+    differences = list(_differences(old, new)) if old else []
+    if differences and has_begun(folder):
+        raise InputError(
+            f"{folder} holds another run: {'; '.join(differences)}. Repeat its command to resume "
+            "it, or choose another --out"
+        )
+    _check_architecture(folder, identity.from_json(new, folder / RUN))
+    if differences:
+        (folder / "prepared" / "done.json").unlink(missing_ok=True)
+        (folder / model_folder.SUBWORDS).unlink(missing_ok=True)
+    if new != old:
+        write_json(folder / RUN, new)

@@ -1,0 +1,256 @@
+"""One sitting of a run: build the pieces, resume, train, and leave a model behind."""
+
+import math
+import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annotated_transformer.errors import InputError, TrainingError
+from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.toolkit import model_folder
+from annotated_transformer.toolkit.architecture import identity
+from annotated_transformer.toolkit.runs import checkpoints
+from annotated_transformer.toolkit.runs.learner import choose_micro_tokens, make_learner
+from annotated_transformer.toolkit.runs.metrics import Metrics
+from annotated_transformer.toolkit.runs.monitor import RunMonitor
+from annotated_transformer.toolkit.runs.prepare import Prepared
+from annotated_transformer.toolkit.runs.process_group import ProcessGroup, deferred_signals
+from annotated_transformer.toolkit.runs.validation import Validator
+from annotated_transformer.toolkit.settings import Recipe
+from annotated_transformer.toolkit.system.console import note
+from annotated_transformer.toolkit.system.device import describe, is_out_of_memory
+from annotated_transformer.toolkit.system.files import write_bytes
+from annotated_transformer.toolkit.views.dashboard import Dashboard, interruption
+from annotated_transformer.training.learning import paper_rate
+from annotated_transformer.training.loop import Plan, Update, fit
+from annotated_transformer.training.scale import make_updates, prefetch
+
+
+@dataclass
+class Trainer:
+    folder: Path
+    stored: model_folder.StoredModel
+    data: Prepared
+    recipe: Recipe
+    budget: dict[str, float]
+    steps_per_epoch: int
+    seed: int
+    dtype: torch.dtype
+    group: ProcessGroup
+    tensorboard: bool
+    dashboard: Dashboard | None = None
+    sample: str | None = None
+
+    def __post_init__(self) -> None:
+        recipe, model = self.recipe, self.stored.model
+        self.state = checkpoints.State(model, make_learner(model, recipe, self.dtype), self.budget)
+        at_once = 8192 if self.state.learner.device.type == "cuda" else 2048
+        self.validator = Validator(
+            self.stored, self.data.valid, self.dtype, min(recipe.micro_tokens or at_once, at_once)
+        )
+        self.plan = Plan(
+            peak=recipe.lr or paper_rate(recipe.warmup, model.config.d_model, recipe.warmup),
+            warmup=recipe.warmup,
+            steps=self.budget.get("steps", math.inf),
+            seconds=self.budget.get("minutes", math.inf) * 60,
+            decay=recipe.decay,
+            average=recipe.average,
+            average_gap=recipe.average_gap,
+            valid_every=recipe.valid_every
+            or min(2000, self.steps_per_epoch * math.ceil(100 / self.steps_per_epoch)),
+        )
+
+    def run(self) -> None:
+        self._resume()
+        if self.dashboard:
+            sample = self.sample or self.data.valid[0][0][:200]
+            self.dashboard.follow(sample, self.validator.translate)
+        progress = self.state.progress
+        with self._explaining(), deferred_signals() as signals:
+            metrics = (
+                Metrics(self.folder, progress.step, self.tensorboard)
+                if self.group.is_main
+                else None
+            )
+            monitor = RunMonitor(
+                self.plan,
+                progress,
+                self.steps_per_epoch,
+                self.group,
+                metrics,
+                signals,
+                self._save,
+                self.recipe.save_seconds,
+                self.dashboard,
+            )
+            with closing(monitor):
+                self._fit(monitor)
+            if self.plan.share(progress.step, progress.seconds) < 1:
+                self._save()
+                self.group.barrier()  # torchrun kills the rest as soon as one process leaves
+                raise self._stop(monitor.stopped_by)
+            self._finish()
+        self.group.barrier()
+
+    def _stop(self, number: int) -> BaseException:
+        stopped = f"Stopped and saved at step {self.state.progress.step:,}."
+        if self.dashboard and number == signal.SIGINT:
+            own = type(self.stored.model)
+            kind = "" if own is Transformer else f", architecture={own.__name__}"
+            return interruption(
+                f"{stopped} Run this cell again to go on, or open the model so far with "
+                f"Translator.load({str(self.folder)!r}{kind})."
+            )
+        note(f"{stopped} The same command resumes the run.")
+        return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)
+
+    def _resume(self) -> None:
+        earlier = checkpoints.restore(self.folder, self.state)
+        if earlier is None and (self.folder / model_folder.WEIGHTS).exists():
+            raise InputError(
+                f"{self.folder} holds a model but no checkpoint to resume from. To train it "
+                f"further, pass --init {self.folder} and another --out"
+            )
+        progress = self.state.progress
+        ((unit, amount),) = self.budget.items()
+        if earlier and earlier != self.budget:
+            ((old_unit, old_amount),) = earlier.items()
+            change = f"its length was {old_amount:,} {old_unit} and is now {amount:,} {unit}"
+            if self.plan.share(progress.step, progress.seconds) == 1:
+                raise InputError(
+                    f"{self.folder} has already trained for {progress.step:,} steps "
+                    f"({progress.seconds / 60:.1f} minutes): {change}. Give a longer one, or "
+                    "another --out"
+                )
+            note(f"The run's schedule is refitted: {change}")
+        size = sum(parameter.numel() for parameter in self.state.model.parameters())
+        processes = f", {self.group.size} processes" if self.group.size > 1 else ""
+        note(f"{'device:':11}{describe(self.state.learner.device, self.dtype)}{processes}")
+        note(
+            f"{'model:':11}{size:,} parameters; {amount:,} {unit}, {self.steps_per_epoch:,} steps "
+            "to an epoch"
+        )
+        if earlier:
+            note(f"Resuming from step {progress.step:,}")
+        self.group.barrier()  # all have read the checkpoint before the first may replace it
+
+    def _fit(self, monitor: RunMonitor) -> None:
+        state, group = self.state, self.group
+        micro_tokens = choose_micro_tokens(state.model, self.recipe, self.dtype, group.size)
+        validate, moved = self.validator if group.is_main else dict, set()
+        for optimiser in state.learner.optimisers:
+            optimiser.register_step_pre_hook(lambda *_: moved.add(True))
+
+        def learn(update: Update, rate: float) -> Tensor:
+            moved.clear()
+            return state.learner(update, rate)
+
+        while True:
+            updates = make_updates(
+                self.data.pairs,
+                self.recipe.batch_tokens,
+                micro_tokens,
+                self.seed,
+                state.progress.step,
+                group.rank,
+                group.size,
+            )
+            if state.learner.device.type == "cuda":
+                updates = prefetch(updates, pin=True)
+            try:
+                return fit(
+                    state.model, updates, learn, validate, self.plan, state.progress, monitor
+                )
+            except (RuntimeError, MemoryError) as error:
+                # A step can be taken again only if it has moved no weight. Processes cannot retry
+                # alone: the others are waiting inside the same step.
+                if not is_out_of_memory(error) or moved or group.size > 1 or micro_tokens < 128:
+                    raise
+            micro_tokens //= 2
+            note(
+                f"Out of memory: going on with micro_tokens={micro_tokens}. Each update keeps its "
+                "size."
+            )
+            torch.cuda.empty_cache()
+
+    def _save(self) -> None:
+        if self.group.is_main:
+            checkpoints.save(self.folder, self.state)
+            model_folder.save(self.stored, self.folder)
+
+    def _finish(self) -> None:
+        """Leave the last weights or the averaged ones, whichever has the lower validation loss."""
+        if not self.group.is_main:
+            return
+        checkpoints.save(self.folder, self.state)
+        model, average = self.state.model, self.state.progress.average
+        scores, kept = self.validator(), "the last weights"
+        if average.count > 1:
+            last = {name: value.clone() for name, value in model.state_dict().items()}
+            model.load_state_dict(average.weights)
+            averaged = self.validator()
+            if averaged["valid_loss"] <= scores["valid_loss"]:
+                scores, kept = averaged, f"the average of {average.count} checkpoints"
+            else:
+                model.load_state_dict(last)
+        model_folder.save(self.stored, self.folder)
+        self._check_saved()
+        note(
+            f"Saved {kept} in {self.folder}: validation loss {scores['valid_loss']:.3f}, greedy "
+            f"BLEU {scores['valid_bleu']:.1f}"
+        )
+
+    def _check_saved(self) -> None:
+        """Open the folder as a user would. It must give the logits of the trained model."""
+        model, pairs = self.state.model, self.validator.pairs
+        ordered = pairs.lengths.argsort()
+        batch = pairs.batch(ordered[np.linspace(0, len(ordered) - 1, 4).astype(int)])
+        kept = f"The trained weights are kept, in {self.folder / model_folder.WEIGHTS}"
+        try:
+            reopened = model_folder.load(self.folder, type(model)).model
+        except InputError as error:
+            raise TrainingError(
+                f"the trained model does not open again: {error}. {kept}"
+            ) from error
+        if why := identity.mismatch(model, reopened, batch.source, batch.target):
+            message = f"{self.folder} opens as another model than was trained: {why}. {kept}"
+            write_bytes(self.folder / model_folder.MISMATCH, f"{message}\n".encode())
+            raise TrainingError(message)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Turn the failures that a run can meet into a message that says what is left."""
+        try:
+            yield
+        except TrainingError:
+            raise
+        except (FloatingPointError, OSError, RuntimeError, MemoryError) as error:
+            if isinstance(error, FloatingPointError):
+                cause = (
+                    f"{error}; a lower lr, a longer warmup or precision=float32 (--set) may help"
+                )
+            elif isinstance(error, OSError):
+                cause = f"cannot write to {self.folder}: {error.strerror or error}"
+            elif is_out_of_memory(error):
+                cause = (
+                    "out of memory; lower micro_tokens or the model's size (--set micro_tokens=N)"
+                )
+            elif lost := self.group.explain_failure(error):
+                cause = lost
+            else:
+                raise
+            good = checkpoints.saved(self.folder)
+            left = (
+                f"The checkpoint of step {checkpoints.step_of(good[-1]):,} is intact"
+                if good
+                else "Nothing had been saved yet"
+            )
+            raise TrainingError(
+                f"training stopped at step {self.state.progress.step:,}: {cause}. {left}"
+            ) from error

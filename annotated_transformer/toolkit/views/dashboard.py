@@ -1,0 +1,158 @@
+"""A run as a notebook shows it: one display, replaced in place."""
+
+import base64
+import io
+import math
+import time
+from collections.abc import Callable, Iterable
+from html import escape
+from typing import Any
+
+_TEXT_SECONDS, _PICTURE_SECONDS = 1, 10  # between redrawings. The curves take 0.1 s to draw.
+_SMALL = "font-size:0.85em;white-space:pre-wrap;overflow-wrap:anywhere"
+
+
+def interruption(advice: str) -> KeyboardInterrupt:
+    """An interrupt that IPython shows as `advice`, in place of a traceback."""
+    error = KeyboardInterrupt(advice)
+    error._render_traceback_ = lambda: [advice]  # type: ignore[attr-defined]
+    return error
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def validation_line(row: dict[str, float]) -> str:
+    return f"validation loss {row['valid_loss']:.3f}, greedy BLEU {row['valid_bleu']:.1f}"
+
+
+class Dashboard:
+    """Progress, time left, curves, a sample translation, and the notes of the run."""
+
+    def __init__(self) -> None:
+        self.rows: list[dict[str, float]] = []
+        self._notes: list[str] = []
+        self._headline = "Preparing"
+        self._share: float | None = None
+        self._source, self._picture, self._shape = "", "", 1.0
+        self._translate: Callable[[str], str] | None = None
+        self._samples: list[tuple[int, str]] = []
+        self._step, self._start = 0, (0.0, 0.0)
+        self._shown = self._drawn = -math.inf
+        self._display: Any = None
+
+    def note(self, message: str) -> None:
+        self._notes.append(message)
+        self._show()
+
+    def status(self, message: str) -> None:
+        """What is being done before training begins."""
+        self._headline = message or "Preparing"
+        self._show()
+
+    def follow(self, source: str, translate: Callable[[str], str]) -> None:
+        """Show what `translate` makes of `source`, each time that the curves are drawn."""
+        self._source, self._translate = source, translate
+
+    def begin(self, step: int, share: float, rows: Iterable[dict[str, float]] = ()) -> None:
+        self.rows += rows
+        self._step, self._share, self._start = step, share, (time.monotonic(), share)
+        self._headline = f"Training: {math.floor(100 * share)}%, step {step:,}"
+        self._draw()
+
+    def add(self, row: dict[str, float]) -> None:
+        self.rows.append(row)
+        first_line = len(self.rows) <= 2
+        if "valid_loss" in row or first_line or time.monotonic() - self._drawn > _PICTURE_SECONDS:
+            self._draw()
+
+    def advance(self, step: int, share: float) -> None:
+        self._step, self._share, now = step, share, time.monotonic()
+        self._headline = f"Training: {math.floor(100 * share)}%, step {step:,}"
+        began, at_first = self._start
+        if share > at_first and now - began > 3:  # the first steps are slow
+            left = (now - began) * (1 - share) / (share - at_first)
+            self._headline += f", about {duration(left)} left"
+        if now - self._shown > _TEXT_SECONDS:
+            self._show()
+
+    def end(self, seconds: float) -> None:
+        word = "Finished" if self._share == 1 else "Stopped"
+        self._headline = f"{word} at step {self._step:,}, after {duration(seconds)}"
+        self._draw(sample=False)  # the run may have ended because the model cannot be used
+
+    def close(self) -> None:
+        """Say no more that work is going on. What follows goes to a new display."""
+        if self._share is None and self._display:
+            self.status("Training did not begin")
+        self._display = None
+
+    def _draw(self, sample: bool = True) -> None:
+        from annotated_transformer.toolkit.views.curves import curves
+
+        if len(self.rows) > 1:
+            png, figure = io.BytesIO(), curves(self.rows)
+            figure.savefig(png, format="png", facecolor="white")
+            self._shape = figure.get_figwidth() / figure.get_figheight()
+            self._picture = base64.b64encode(png.getvalue()).decode()
+        if sample and self._translate and self._step:
+            samples = self._samples  # the newest, and a few older ones at growing distances
+            if samples and samples[-1][0] == self._step:
+                samples.pop()
+            if len(samples) > 1 and samples[-1][0] < 2.5 * samples[-2][0]:
+                samples.pop()
+            self._samples = [*samples[-5:], (self._step, self._translate(self._source))]
+        self._drawn = time.monotonic()
+        self._show()
+
+    def _figures(self) -> list[str]:
+        training = [row for row in self.rows[-3:] if "loss" in row][-1:]
+        valid = next((row for row in reversed(self.rows) if "valid_loss" in row), None)
+        lines = [
+            f"Training loss {row['loss']:.2f}, {row['tokens_per_second']:,.0f} tokens a second"
+            for row in training
+        ]
+        return lines + ([f"At step {valid['step']:,}: {validation_line(valid)}"] if valid else [])
+
+    def _html(self) -> str:
+        value = "" if self._share is None else f' value="{self._share:.4f}"'
+        parts = [
+            f"<div><b>{escape(self._headline)}</b></div>",
+            f'<progress aria-label="Share of the run done" style="width:100%"{value}></progress>',
+            *(f"<div>{line}</div>" for line in self._figures()),
+        ]
+        if self._picture:  # its size is given, so that the page does not jump as it is replaced
+            parts.append(
+                f'<img alt="The curves of the run against its steps. {". ".join(self._figures())}" '
+                f'style="width:100%;margin:0.5em 0;aspect-ratio:{self._shape:.3f}" '
+                f'src="data:image/png;base64,{self._picture}">'
+            )
+        if self._samples:
+            lines = [("Source", self._source), *((f"Step {n:,}", t) for n, t in self._samples)]
+            limit = 20 + len(self._source) * 6 // 5  # an untrained model goes on and on
+            cells = "".join(
+                f'<span style="opacity:0.7">{label}</span><span style="overflow-wrap:anywhere">'
+                f"{escape(text[:limit])}{'…' * (len(text) > limit)}</span>"
+                for label, text in lines
+            )
+            grid = "display:grid;grid-template-columns:max-content 1fr;gap:0.1em 1em"
+            parts.append(f'<div style="{grid};margin-bottom:0.5em">{cells}</div>')
+        parts += [
+            f'<div style="{_SMALL}"><samp>{escape(text)}</samp></div>' for text in self._notes
+        ]
+        plain = "tex2jax_ignore mathjax_ignore"  # a $ in a sentence is not mathematics
+        return f'<div class="training-run {plain}" style="max-width:50em">{"".join(parts)}</div>'
+
+    def _show(self) -> None:
+        from IPython import display
+
+        text = "\n".join([self._headline, *self._figures(), *self._notes])
+        shown = {"text/html": self._html(), "text/plain": text}
+        if self._display is None:
+            self._display = display.display(shown, raw=True, display_id=True)  # type: ignore[no-untyped-call]
+        else:
+            self._display.update(shown, raw=True)
+        self._shown = time.monotonic()

@@ -1,0 +1,150 @@
+"""In the Chinese edition, what the checks, the view and the figures say is Chinese."""
+
+import re
+
+import pytest
+import torch
+
+import annotated_transformer as at
+from annotated_transformer.course import example, interactive
+from annotated_transformer.course.beam_example import NEXT
+from annotated_transformer.course.exercises import verdict
+from annotated_transformer.course.exercises.assembly import gather
+from annotated_transformer.toolkit import i18n
+from tests.browser import chromium, watched_page
+from tests.course.printed import SOLUTIONS
+from tests.course.test_exercises import BUGGY, MISTAKES, marked
+from tests.course.test_interactive import PHONE, STICKING_OUT
+from tests.helpers import ROOT
+
+NAMES = {"JavaScript", "Tab", "BOS", "EOS", "sin", "cos", "log"}
+EXAMPLES = {*example.SOURCE, *(word for choices in NEXT.values() for word in choices)}
+# The texts in and under an element, with those for screen readers and those that hovering shows.
+TEXTS = """element => [...element.shadowRoot.querySelectorAll(":not(style)")].flatMap((part) => [
+  ...[...part.childNodes].map((node) => node.nodeValue),
+  part.ariaLabel,
+  part.title,
+]).join(" ")"""
+
+
+@pytest.fixture
+def chinese(monkeypatch):
+    monkeypatch.setenv(i18n.VARIABLE, "zh")
+
+
+@pytest.fixture
+def labels(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "book")
+    import labels
+
+    return labels
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    opened, problems = watched_page(browser, "file:", viewport=PHONE)
+    yield opened
+    opened.close()
+    assert problems == []
+
+
+def assert_chinese(said):
+    """Names from the code and what is quoted may stay, but no two English words in a row."""
+    assert re.fullmatch("还不对：.*[。？]", said)
+    assert not re.search(r"[a-z]{2} [a-z]{2}|\{\w+\}", re.sub("'.*?'|`.*?`|“.*”", "", said))
+
+
+def english_in(element):
+    return set(re.findall("[A-Za-zä]{3,}", element.evaluate(TEXTS))) - NAMES - EXAMPLES
+
+
+def view():
+    weights = {kind: torch.eye(2).expand(2, 2, 2, 2) for kind in ("cross", "encoder", "decoder")}
+    return at.AttentionView("dog", "Hund", ["dog", "EOS"], ["Hund", "EOS"], weights)
+
+
+@pytest.mark.parametrize(("name", "old", "new"), [row[:3] for row in MISTAKES])
+def test_a_mistake_is_explained_in_chinese(chinese, name, old, new):
+    assert_chinese(marked(name, SOLUTIONS[name].replace(old, new)))
+
+
+@pytest.mark.parametrize("name", BUGGY)
+def test_a_planted_bug_is_explained_in_chinese(chinese, name):
+    assert_chinese(marked(name))
+
+
+def test_a_right_answer_becomes_a_part(chinese, capsys):
+    def my_causal_mask(length):
+        return torch.ones(length, length).tril().bool()
+
+    assert gather({"my_causal_mask": my_causal_mask})["my_causal_mask"] is my_causal_mask
+    assert "你写的，正确" in capsys.readouterr().out
+
+
+def test_a_label_with_no_entry_stays_english(chinese):
+    assert i18n.tr("{count} new words", count=3) == "3 new words"
+
+
+def test_the_readers_text_is_neither_translated_nor_filled_in(chinese):
+    def my_embed(ids, table):
+        raise ValueError(message)
+
+    for message in ("Correct.", "{kind} {line} {"):
+        assert verdict(my_embed).endswith(f"“{message}”。")
+
+
+def test_lint_warns_of_missing_and_idle_entries(labels, monkeypatch):
+    entries = i18n.entries() | {"An old label": "旧"}
+    del entries["Correct."]
+    monkeypatch.setattr(i18n, "entries", lambda: entries)
+    wanted = {"no entry for 'Correct.'", "the entry for 'An old label' translates nothing"}
+    assert wanted <= set(labels.warnings())
+
+
+@pytest.fixture(params=["notebook", "site"])
+def head(request, monkeypatch):
+    """A Chinese notebook's output stands alone. The site's is English, under the page's table."""
+    if request.param == "site":
+        return f"<script>{i18n.script()}</script>"
+    monkeypatch.setenv(i18n.VARIABLE, "zh")
+    return ""
+
+
+def test_the_view(page, head):
+    page.set_content(head + view()._repr_html_())
+    element = page.locator("attention-view")
+    assert english_in(element) == set()
+    page.get_by_label("注意力的种类").select_option("encoder")
+    page.locator("button.token").first.click()
+    assert page.inner_text(".status").startswith("“dog”最关注的是")
+    assert english_in(element) == set()
+    page.get_by_label("显示方式").select_option("map")
+    assert english_in(element) == set()
+
+
+def test_a_recorded_view_is_given_the_present_script(page, labels):
+    old = re.sub("(?s)<script>.*", "<script>old()</script>", view()._repr_html_())
+    page.set_content(f"<script>{i18n.script()}</script>{labels.displayed(old)}")
+    assert english_in(page.locator("attention-view")) == set()
+    assert "需要 JavaScript" in page.locator("attention-view").text_content()
+
+
+def test_the_figures(page, head):
+    page.set_content(
+        head + "".join(interactive.show(name)._repr_html_() for name in interactive.FIGURES)
+    )
+    for name in interactive.FIGURES:
+        element = page.locator(f"movable-{name}")
+        assert english_in(element) == set()
+        assert element.locator(".figure").evaluate(STICKING_OUT) == []
+        assert head or "。" in element.locator("img").get_attribute("alt")
+    for _ in range(4):
+        page.get_by_role("button", name="下一步").dispatch_event("click")
+    assert "搜索结束。最好的是" in page.locator("movable-beam [role=status]").text_content()
+    assert english_in(page.locator("movable-beam")) == set()
