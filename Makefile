@@ -12,7 +12,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book export lint check-install check-notebooks check-versions record lock
+.PHONY: demo test book page chinese accept export lint check-install check-notebooks check-versions record lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer.cli.demo
@@ -21,24 +21,27 @@ test: $(VENV)/.tools
 	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST)
 
 book: $(VENV)/.tools book/node_modules/.package-lock.json
-	rm -rf _build
-	ANNOTATED_TRANSFORMER_OFFLINE=1 $(BIN)/jupyter-book build . -W --keep-going
-	$(BIN)/python book/chinese_site.py
+	$(BIN)/python -m book build
+
+page: $(VENV)/.tools book/node_modules/.package-lock.json
+	$(BIN)/python -m book build $(or $(PAGE),$(error Name a page, as in `make page PAGE=05_masks`))
+
+chinese: $(VENV)/.tools
+	@$(BIN)/python -m book chinese $(PAGE)
+
+accept: $(VENV)/.tools
+	@$(BIN)/python -m book accept $(PAGE) $(KEYS)
 
 export: $(VENV)/.tools
 	$(BIN)/ruff format nbs
 	$(BIN)/nbdev_export
-	$(BIN)/python book/gpu_figures.py
 
 lint: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/python tools/check_exports.py
-	$(BIN)/python book/recordings.py check
-	$(BIN)/python book/faithful.py
-	$(BIN)/python book/labels.py
+	$(BIN)/python -m book lint
 	cd book && npm run --silent lint
 
 check-install: $(VENV)/.tools
@@ -48,7 +51,7 @@ check-notebooks: $(VENV)/.tools
 	bash tools/check_notebooks.sh $(NOTEBOOKS)
 
 record: $(VENV)/.tools
-	RECORD=1 bash tools/check_notebooks.sh $(or $(NOTEBOOKS),$$($(BIN)/python book/recordings.py list))
+	RECORD=1 bash tools/check_notebooks.sh $(or $(NOTEBOOKS),$$($(BIN)/python -m book recorded))
 
 check-versions:
 	PYTHON=$(PYTHON) PYTHON313=$(PYTHON313) bash tools/check_versions.sh $(VERSIONS)

@@ -1,4 +1,4 @@
-"""The public names, signatures, flags and pages of the checkout in the current folder.
+"""The public names, signatures, flags and settings of the checkout in the current folder.
 
 At a release: python tests/surface.py > tests/fixtures/released/COMMIT.json
 """
@@ -9,7 +9,6 @@ import inspect
 import json
 import re
 import sys
-import tomllib
 from pathlib import Path
 
 
@@ -47,7 +46,7 @@ def _describe(name, value):
 def names(root):
     package = importlib.import_module("annotated_transformer")
     found = {name: getattr(package, name) for name in package.__all__}
-    exported = {"cli": ["main"], "data.lab": ["lab_sentences"]}
+    exported = {"cli": ["main"], "data.lab": ["lab_sentences"], "course": ["check"]}
     for path in sorted(root.glob("nbs/*.ipynb")):
         exported |= dict.fromkeys(re.findall(r"#\| default_exp ([\w.]+)", path.read_text("utf-8")))
     for place, public in exported.items():
@@ -79,10 +78,6 @@ def surface(root):
         "names": names(root),
         "flags": flags(),
         "settings": dict.fromkeys([*settings.PRESETS, *settings.TYPES]),
-        "pages": dict.fromkeys(
-            re.findall(r"(?:root|file): (\S+)", (root / "_toc.yml").read_text())
-            + [f"nbs/{old}" for old in tomllib.loads((root / "book/moved.toml").read_text())]
-        ),
     }
 
 

@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 git init --quiet --bare --initial-branch=main "$work/remote.git"
 git -C "$work/remote.git" config receive.shallowUpdate true
 git push --quiet "$work/remote.git" HEAD:refs/heads/main
-ANNOTATED_TRANSFORMER_REPOSITORY="file://$work/remote.git" python book/notebook_copies.py "$work/remote.git"
+ANNOTATED_TRANSFORMER_REPOSITORY="file://$work/remote.git" python -m book publish "$work/remote.git"
 git clone --quiet --branch notebooks "$work/remote.git" "$work/copies"
 
 cd "$work"
@@ -28,7 +28,7 @@ for chapter in "$@"; do
   mkdir -p "$chapter"
   cp "copies/$chapter.ipynb" "$chapter"
   (cd "$chapter" && jupyter execute --inplace "$name.ipynb" 2>log) || { cat "$chapter/log"; exit 1; }
-  if [ -n "${RECORD:-}" ]; then "$tools" "$checkout/book/recordings.py" store "$commit" "$chapter/$name.ipynb"; fi
+  if [ -n "${RECORD:-}" ]; then (cd "$checkout" && "$tools" -m book record "$commit" "$work/$chapter/$name.ipynb"); fi
   pip freeze >now.txt
   test -z "$(grep -vxFf now.txt bare.txt)" # nothing that was there has been replaced
   grep -vxFf bare.txt now.txt | cut -d' ' -f1 | xargs pip uninstall --quiet --yes

@@ -36,7 +36,7 @@ jobs:
           ANNOTATED_TRANSFORMER_SITE: ${{ steps.pages.outputs.base_url }}
         run: |
           make book
-          python book/notebook_copies.py origin
+          .venv/bin/python -m book publish origin
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

@@ -39,7 +39,7 @@ def one_class(given: Sequence[str] | None) -> type[Transformer] | None:
 def class_for_each(
     given: Sequence[str] | None, models: Sequence[str]
 ) -> list[type[Transformer] | None]:
-    """Each model gets the class of its own name: if there are several, that of its own module."""
+    """Match each model with the given class of its name and, among several, of its module."""
     classes, chosen = [_imported(text) for text in given or []], []
     for model in models:
         own = model_folder.architecture_of(model_folder.locate(model))

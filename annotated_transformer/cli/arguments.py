@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""The command line's arguments and help."""
 
 import argparse
 from typing import NoReturn

@@ -100,10 +100,10 @@ def _translate(given: Namespace) -> None:
         return "\n".join(f"{number}\t{score:.4f}\t{text}" for text, score in line.candidates)
 
     done = 0
-    for burst in arrivals(lines(), lambda line: decoding.n * len(line.sentences)):
-        translated = pipeline.translate(burst, decoding, done)
+    for batch in arrivals(lines(), lambda line: decoding.n * len(line.sentences)):
+        translated = pipeline.translate(batch, decoding, done)
         print(*starmap(shown, enumerate(translated, done + 1)), sep="\n", flush=True)
-        done += len(burst)
+        done += len(batch)
         for line in translated:
             for message in line.notes:
                 note(f"note: {message}")

@@ -15,7 +15,7 @@ from annotated_transformer.toolkit.corpus.file import File
 
 _Item = TypeVar("_Item")
 
-_FIRST, _BURST = 16, 2000  # sentences. Bursts double, so that the first lines come out soon.
+_FIRST, _LARGEST = 16, 2000  # sentences. Batches double, so that the first lines come out soon.
 _PATIENCE = 0.05  # seconds to wait for more before working on what has come
 
 
@@ -37,8 +37,8 @@ def read_lines(path: Path | None, encoding: str | None) -> Iterator[str]:
 def arrivals(
     items: Iterable[_Item], size: Callable[[_Item], int] = lambda _: 1
 ) -> Iterator[list[_Item]]:
-    """Lists of the items that have arrived. An error comes after every item before it."""
-    arrived: queue.Queue[tuple[_Item] | Exception | None] = queue.Queue(_BURST)
+    """Group items into batches as they arrive. An error is raised after the items before it."""
+    arrived: queue.Queue[tuple[_Item] | Exception | None] = queue.Queue(_LARGEST)
 
     def read() -> None:
         try:
@@ -49,23 +49,23 @@ def arrivals(
             arrived.put(error)
 
     threading.Thread(target=read, daemon=True).start()
-    burst: list[_Item] = []
+    batch: list[_Item] = []
     total, room = 0, _FIRST
     while True:
         try:
-            entry = arrived.get(timeout=_PATIENCE if burst else None)
+            entry = arrived.get(timeout=_PATIENCE if batch else None)
         except queue.Empty:
-            yield burst
-            burst, total = [], 0
+            yield batch
+            batch, total = [], 0
             continue
         if not isinstance(entry, tuple):
             break
-        burst.append(entry[0])
+        batch.append(entry[0])
         total += size(entry[0])
         if total >= room:
-            yield burst
-            burst, total, room = [], 0, min(2 * room, _BURST)
-    if burst:
-        yield burst
+            yield batch
+            batch, total, room = [], 0, min(2 * room, _LARGEST)
+    if batch:
+        yield batch
     if entry:
         raise entry

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from annotated_transformer.course.canvas import arrow, canvas, text
 from annotated_transformer.course.plots import panels
 from annotated_transformer.course.tables import K, Q, V
 
@@ -21,16 +22,7 @@ _Step = tuple[str, str]  # a label, and a key of _FILLS
 
 
 def _canvas(width: float, height: float, right: float, top: float) -> Axes:
-    ax = panels(1, width, height)[0]
-    ax.set(xlim=(0, right), ylim=(-0.5, top))
-    ax.set_axis_off()
-    return ax
-
-
-def _arrow(ax: Axes, *points: tuple[float, float], colour: str = "#333333") -> None:
-    ax.plot(*zip(*points[:-1], strict=True), color=colour, lw=1.1)
-    style = {"arrowstyle": "-|>", "color": colour, "lw": 1.1, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", points[-1], points[-2], arrowprops=style)
+    return canvas(width, height, (0, right), (-0.5, top))
 
 
 def _stack(ax: Axes, x: float, steps: list[_Step], half: float = 1.5) -> None:
@@ -42,7 +34,7 @@ def _stack(ax: Axes, x: float, steps: list[_Step], half: float = 1.5) -> None:
             )
         ax.text(x, y, label, ha="center", va="center")
     for below, above in pairwise(range(len(steps))):
-        _arrow(ax, (x, below + 0.27), (x, above - 0.27))
+        arrow(ax, (x, below + 0.27), (x, above - 0.27))
 
 
 def architecture() -> None:
@@ -80,8 +72,8 @@ def architecture() -> None:
         _stack(ax, x, steps)
         for y in range(2, top, 2):  # the residual connections
             edge = x + side * 1.8
-            _arrow(ax, (x, y - 0.52), (edge, y - 0.52), (edge, y + 1), (x + side * 1.5, y + 1))
-    _arrow(ax, (2.6, 5.27), (2.6, 6), (5, 6), (5, 4), (5.9, 4), colour="#333333")
+            arrow(ax, (x, y - 0.52), (edge, y - 0.52), (edge, y + 1), (x + side * 1.5, y + 1))
+    arrow(ax, (2.6, 5.27), (2.6, 6), (5, 6), (5, 4), (5.9, 4), colour="#333333")
     ax.text(3.5, 6.15, "the encoder's output", ha="center")
 
 
@@ -102,7 +94,7 @@ def locator(*lit: str) -> None:
             fill, edge = (_FILLS[kind], "black") if on else ("white", "#BBBBBB")
             ax.add_patch(Rectangle((x - 2.1, y - 0.36), 4.2, 0.72, lw=0.7 + on, fc=fill, ec=edge))
             ax.text(x, y, label, ha="center", va="center", size=8.5, color="k" if on else "#767676")
-    _arrow(ax, (4.4, 3), (5.4, 3), colour="#999999")
+    arrow(ax, (4.4, 3), (5.4, 3), colour="#999999")
     ax.text(2.3, 4.8, "This chapter's place\nin the model", ha="center", va="center", size=8.5)
 
 
@@ -112,11 +104,11 @@ def layer(bottom: str, sublayers: list[_Step], top: str, source: str = "") -> No
     ax = _canvas(4.8, 0.55 * (len(steps) + 2), 7.4, len(steps) + 1.4)
     _stack(ax, 3.6, [(bottom, ""), *steps, (top, "")])
     for y in range(1, len(steps), 2):
-        _arrow(ax, (3.6, y - 0.56), (5.5, y - 0.56), (5.5, y + 1), (5.1, y + 1))
+        arrow(ax, (3.6, y - 0.56), (5.5, y - 0.56), (5.5, y + 1), (5.1, y + 1))
         ax.text(5.6, y + 0.2, "residual\nconnection", va="center", size=8.5)
         if "cross" in steps[y - 1][0]:
             ax.text(0.85, y - 1.3, source, ha="center", va="top")
-            _arrow(ax, (0.85, y - 1.2), (0.85, y), (2.1, y))
+            arrow(ax, (0.85, y - 1.2), (0.85, y), (2.1, y))
 
 
 def uses() -> None:
@@ -131,16 +123,15 @@ def uses() -> None:
         ax.add_patch(Rectangle((1, y + 1.5), 8, 0.6, fc=_FILLS["attention"], ec="#333333", lw=0.8))
         ax.text(5, y + 1.8, name, ha="center", va="center")
         starts = {asking: 5.0} if asking == answering else {asking: 2.5, answering: 6.25}
-        for text, x in starts.items():
-            side = "decoder" if text == target else "encoder"
-            box = {"fc": "white", "ec": "#888888", "boxstyle": "round"}
-            ax.text(x, y, f"{side}:\n{text}", ha="center", va="center", size=9, bbox=box)
-        for x, letter, colour, text in [
+        for sentence, x in starts.items():
+            side = "decoder" if sentence == target else "encoder"
+            text(ax, x, y, f"{side}:\n{sentence}", "white", size=9)
+        for x, letter, colour, sentence in [
             (2.5, "Q", f"C{Q}", asking),
             (5, "K", f"C{K}", answering),
             (7.5, "V", f"C{V}", answering),
         ]:
-            _arrow(ax, (starts[text], y + 0.38), (x, y + 0.9), (x, y + 1.5), colour=colour)
+            arrow(ax, (starts[sentence], y + 0.38), (x, y + 0.9), (x, y + 1.5), colour=colour)
             ax.text(x + 0.2, y + 1.1, letter, color=colour, weight="bold", va="center", size=11)
 
 
@@ -155,7 +146,7 @@ def attention_heads() -> None:
     ]
     _stack(ax, 1.8, [*one, ("softmax", "ends"), ("product with V", "feed"), ("one head", "")], 1.2)
     ax.text(3.6, 0, "V", ha="center", va="center")
-    _arrow(ax, (3.6, 0.27), (3.6, 5), (3, 5))
+    arrow(ax, (3.6, 0.27), (3.6, 5), (3, 5))
     for x, name in [(5.7, "1"), (7.8, "2"), (9.9, "h")]:
         _stack(
             ax,
@@ -163,7 +154,7 @@ def attention_heads() -> None:
             [("X", ""), (f"Q, K, V of {name}", "feed"), (f"head {name}", "attention")],
             0.92,
         )
-        _arrow(ax, (x, 2.27), (x, 2.73))
+        arrow(ax, (x, 2.27), (x, 2.73))
     for y, label, kind in [
         (3, "concatenate", "norm"),
         (4, "linear map Wᴼ", "feed"),
@@ -173,7 +164,7 @@ def attention_heads() -> None:
             ax.fill_between(
                 [4.78, 10.82], y - 0.27, y + 0.27, fc=_FILLS[kind], ec="#333333", lw=0.8
             )
-            _arrow(ax, (7.8, y + 0.27), (7.8, y + 0.73))
+            arrow(ax, (7.8, y + 0.27), (7.8, y + 0.73))
         ax.text(7.8, y, label, ha="center", va="center")
 
 
@@ -190,7 +181,7 @@ def journey(source: list[tuple[str, object]], target: list[tuple[str, object]]) 
             2.2,
         )
     top, meets = len(source) - 1, next(y for y, (name, _) in enumerate(target) if "cross" in name)
-    _arrow(ax, (4.5, top), (5, top), (5, meets), (5.5, meets), colour="#0072B2")
+    arrow(ax, (4.5, top), (5, top), (5, meets), (5.5, meets), colour="#0072B2")
 
 
 def tree(tokens: Sequence[str]) -> None:
@@ -206,8 +197,7 @@ def tree(tokens: Sequence[str]) -> None:
             x, y = (children[0][0] + children[-1][0]) / 2, max(y for _, y in children) + 1
             for child_x, child_y in children:
                 ax.plot([x, child_x, child_x], [y, y, child_y + 0.3], color="#888888", lw=1)
-            box = {"fc": _FILLS["feed"], "ec": "#333333", "lw": 0.8, "boxstyle": "round"}
-            ax.text(x, y, labels.pop(), ha="center", va="center", bbox=box)
+            text(ax, x, y, labels.pop(), _FILLS["feed"])
             parts[-1].append((x, y))
         else:
             ax.text(len(words), 0, token, ha="center", va="center")

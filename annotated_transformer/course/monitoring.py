@@ -1,12 +1,11 @@
 """The toolkit's monitor, for a training loop that a chapter writes out."""
 
-import math
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from annotated_transformer.toolkit.runs.monitor import RunMonitor
-from annotated_transformer.toolkit.runs.process_group import ProcessGroup, deferred_signals
+from annotated_transformer.toolkit.runs.process_group import deferred_signals
 from annotated_transformer.toolkit.system.console import in_notebook
 from annotated_transformer.toolkit.views.dashboard import Dashboard, interruption
 from annotated_transformer.training.loop import Plan, Progress
@@ -19,10 +18,7 @@ def monitoring(plan: Plan, progress: Progress, dashboard: Dashboard) -> Iterator
     """A monitor for `fit` that draws on `dashboard`, saves nothing, and stops between two steps."""
     shown = dashboard if in_notebook() else None
     with deferred_signals() as signals, closing(dashboard):
-        alone, never = ProcessGroup(), math.inf
-        monitor = RunMonitor(
-            plan, progress, plan.valid_every, alone, None, signals, lambda: None, never, shown
-        )
+        monitor = RunMonitor(plan, progress, plan.valid_every, signals, shown)
         with closing(monitor):
             yield monitor
     if signal.SIGTERM in signals:

@@ -7,43 +7,36 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
-from annotated_transformer.course.plots import panels
+from annotated_transformer.course.canvas import box, canvas
 from annotated_transformer.toolkit.corpus.download import is_offline
 from annotated_transformer.toolkit.hub.repository import library
 
-_LOOKS: dict[str, dict[str, Any]] = {
-    "kept": {"fc": "#C4E3F6", "ec": "#333333", "lw": 0.7},
-    "changed": {"fc": "#FBDDB5", "ec": "black", "lw": 1.8},
-    "left out": {"fc": "white", "ec": "#999999", "lw": 0.7, "ls": "--"},
-}
+_LOOKS = {"kept": "C5", "changed": "C4", "left out": None}
 _START, _NORM = ["embedding", "+ sinusoids"], "add, then norm"
 _FEED = ["feed-forward, ReLU", _NORM]
 _ENCODER = [*_START, "self-attention", _NORM, *_FEED]
 _DECODER = [*_START, "masked self-attention", _NORM, "cross-attention", _NORM, *_FEED, "logits"]
 
 
-def _box(ax: Axes, x: float, y: float, label: str, look: str, half: float = 1.4) -> None:
-    ax.add_patch(Rectangle((x - half, y - 0.36), 2 * half, 0.72, **_LOOKS[look]))
-    ink = "#767676" if look == "left out" else "black"
-    ax.text(x, y, label, ha="center", va="center", size=9, color=ink)
+def _step(ax: Axes, x: float, y: float, label: str, look: str, half: float = 1.4) -> None:
+    weight = "bold" if look == "changed" else "normal"
+    box(ax, x, y, (2 * half, 0.72), label, _LOOKS[look], size=9, weight=weight)
 
 
 def _column(ax: Axes, x: float, name: str, boxes: Sequence[tuple[str, str]], half: float) -> None:
     ax.plot([x, x], [0, len(boxes) - 1], color="#999999", lw=1, zorder=0)
     ax.text(x, -0.85, name, ha="center", va="center", weight="bold")
     for y, (label, look) in enumerate(boxes):
-        _box(ax, x, y, label, look, half)
+        _step(ax, x, y, label, look, half)
 
 
 def beside_figure_1(
     name: str, steps: Sequence[str], encoder: bool = True, decoder: bool = True
 ) -> None:
     """Figure 1, and `steps` from the bottom up. A step that begins with `*` has changed."""
-    ax, top = panels(1, 6.2, 4.3)[0], max(len(_DECODER), len(steps))
-    ax.set(xlim=(0, 10), ylim=(-2.3, top + 0.3))
-    ax.set_axis_off()
+    top = max(len(_DECODER), len(steps))
+    ax = canvas(6.2, 4.3, (0, 10), (-2.3, top + 0.3))
     gone = range(4, 6) if not encoder else range(0)  # with no encoder, no cross-attention
     for x, side, labels, used in [
         (1.45, "encoder", _ENCODER, encoder),
@@ -57,7 +50,7 @@ def beside_figure_1(
     boxes = [(step.lstrip("*"), "changed" if step[0] == "*" else "kept") for step in steps]
     _column(ax, 8.15, name, boxes, 1.75)
     for x, look in zip((3, 5, 7), _LOOKS, strict=True):
-        _box(ax, x, -1.9, look, look, 0.8)
+        _step(ax, x, -1.9, look, look, 0.8)
 
 
 def install() -> None:

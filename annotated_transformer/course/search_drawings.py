@@ -5,50 +5,23 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
-from matplotlib.patches import Rectangle
 
-from annotated_transformer.course.plots import panels
+from annotated_transformer.course.canvas import Point, arrow, box, canvas, text
 
 _BLUE, _RED, _GREEN, _GREY = "C0", "C1", "C2", "C6"
 _WIDTH = 5.4
-_Point = tuple[float, float]
 _Path = tuple[Any, ...]
 
 
 def _canvas(height: float, width: float = _WIDTH) -> Axes:
     """Its units are inches, from the top left corner."""
-    ax = panels(1, width, height)[0]
-    ax.set(xlim=(0, width), ylim=(height, 0))
-    ax.set_axis_off()
-    return ax
-
-
-def _text(ax: Axes, x: float, y: float, text: str, **style: Any) -> None:
-    ax.text(x, y, text, **{"ha": "center", "va": "center", "parse_math": False, **style})
-
-
-def _box(
-    ax: Axes, x: float, y: float, extent: _Point, text: str, colour: str | None, **style: Any
-) -> None:
-    """A box around (x, y). With no colour it is a ghost."""
-    corner = x - extent[0] / 2, y - extent[1] / 2
-    ax.add_patch(Rectangle(corner, *extent, fc="white", zorder=2))
-    fill, line = (to_rgba(colour, 0.28), "-") if colour else ("none", ":")
-    ax.add_patch(Rectangle(corner, *extent, fc=fill, ec="#555555", ls=line, lw=0.8, zorder=2))
-    _text(ax, x, y, text, color="black" if colour else "#666666", **style)
-
-
-def _arrow(ax: Axes, *points: _Point, colour: str = "#333333") -> None:
-    ax.plot(*zip(*points[:-1], strict=True), color=colour, lw=1.2)
-    style = {"arrowstyle": "-|>", "color": colour, "lw": 1.2, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", points[-1], points[-2], arrowprops=style)
+    return canvas(width, height, (0, width), (height, 0))
 
 
 def _key(ax: Axes, y: float, meanings: Mapping[str, str | None], left: float = 0.3) -> None:
     for name, colour in meanings.items():
-        _box(ax, left, y, (0.2, 0.16), "", colour)
-        _text(ax, left + 0.16, y, name, ha="left")
+        box(ax, left, y, (0.2, 0.16), "", colour)
+        text(ax, left + 0.16, y, name, ha="left")
         left += 0.55 + 0.068 * len(name)
 
 
@@ -58,22 +31,22 @@ def _passes(
     pitch = _WIDTH / len(read)
     wide = pitch - 0.42
     if at_once:
-        _box(ax, _WIDTH / 2, top + 0.85, (_WIDTH - 0.42, 0.4), "decoder, pass 1", _GREY)
+        box(ax, _WIDTH / 2, top + 0.85, (_WIDTH - 0.42, 0.4), "decoder, pass 1", _GREY)
     for t, (token, output) in enumerate(zip(read, outputs, strict=True)):
         x = pitch * (t + 0.5)
-        _box(ax, x, top + 0.22, (wide, 0.4), output, _GREEN)
-        _arrow(ax, (x, top + 0.65), (x, top + 0.42))
-        _arrow(ax, (x, top + 1.28), (x, top + 1.05))
+        box(ax, x, top + 0.22, (wide, 0.4), output, _GREEN)
+        arrow(ax, (x, top + 0.65), (x, top + 0.42))
+        arrow(ax, (x, top + 1.28), (x, top + 1.05))
         if at_once:
-            _box(ax, x, top + 1.4, (wide, 0.24), token, _BLUE)
+            box(ax, x, top + 1.4, (wide, 0.24), token, _BLUE)
             continue
-        _box(ax, x, top + 0.85, (wide, 0.4), f"decoder,\npass {t + 1}", _GREY)
+        box(ax, x, top + 0.85, (wide, 0.4), f"decoder,\npass {t + 1}", _GREY)
         for row, earlier in enumerate(read[: t + 1]):
-            _box(ax, x, top + 1.4 + 0.24 * row, (wide, 0.24), earlier, _RED if row else _BLUE)
+            box(ax, x, top + 1.4 + 0.24 * row, (wide, 0.24), earlier, _RED if row else _BLUE)
         if t + 1 < len(read):
             middle, y = x + pitch / 2 - 0.04, top + 1.4 + 0.24 * (t + 1)
             corners = (x + wide / 2, top + 0.22), (middle, top + 0.22), (middle, y)
-            _arrow(ax, *corners, (x + pitch - wide / 2, y), colour=_RED)
+            arrow(ax, *corners, (x + pitch - wide / 2, y), colour=_RED)
 
 
 def step_by_step(read: Sequence[str], written: Sequence[str]) -> None:
@@ -89,14 +62,14 @@ def work(read: Sequence[str], cached: bool) -> None:
     height = 0.8 + 0.36 * len(read)
     ax = _canvas(height, 1.0 + 0.85 * len(read))
     for t, token in enumerate(read):
-        _text(ax, 1.25 + 0.85 * t, 0.15, token)
-        _text(ax, 0.4, 0.5 + 0.36 * t, f"pass {t + 1}")
+        text(ax, 1.25 + 0.85 * t, 0.15, token)
+        text(ax, 0.4, 0.5 + 0.36 * t, f"pass {t + 1}")
         for position in range(t + 1):
             old = ("kept", None) if cached else ("again", _RED)
             label, colour = ("new", _BLUE) if position == t else old
-            _box(ax, 1.25 + 0.85 * position, 0.5 + 0.36 * t, (0.78, 0.29), label, colour)
+            box(ax, 1.25 + 0.85 * position, 0.5 + 0.36 * t, (0.78, 0.29), label, colour)
     computed = len(read) if cached else sum(range(len(read) + 1))
-    _text(ax, 0.85, height - 0.2, f"{computed} positions go through the layers", ha="left")
+    text(ax, 0.85, height - 0.2, f"{computed} positions go through the layers", ha="left")
 
 
 def beam_tree(
@@ -129,20 +102,20 @@ def beam_tree(
     height = 0.75 + 0.46 * place((), 0)
     ax, pitch, size = _canvas(height), 1.19, (0.7, 0.38)
 
-    def centre(path: _Path) -> _Point:
+    def centre(path: _Path) -> Point:
         return (pitch * len(path) + 0.25, 0.55 + 0.46 * rows[path])
 
-    _box(ax, *centre(()), (0.44, size[1]), "BOS", _BLUE)
+    box(ax, *centre(()), (0.44, size[1]), "BOS", _BLUE)
     for step in range(1, steps + 1):
-        _text(ax, pitch * step + 0.25, 0.12, f"step {step}")
+        text(ax, pitch * step + 0.25, 0.12, f"step {step}")
     for path, p in last.items():
         (x, y), (parent_x, parent_y) = centre(path), centre(path[:-1])
         colour = (_GREEN if path[-1] == end else _BLUE) if path in kept else None
         line: dict[str, Any] = {"color": "#333333", "lw": 1.3} if colour else {"color": "#BBBBBB"}
         fork = x - size[0] / 2 - 0.42
         ax.plot([parent_x, fork, fork, x], [parent_y, parent_y, y, y], zorder=bool(colour), **line)
-        _text(ax, fork + 0.21, y - 0.09, f"×{p:.2g}", size=8.5)
-        _box(ax, x, y, size, f"{path[-1]}\n{total[path]:.3g}", colour, size=9)
+        text(ax, fork + 0.21, y - 0.09, f"×{p:.2g}", size=8.5)
+        box(ax, x, y, size, f"{path[-1]}\n{total[path]:.3g}", colour, size=9)
     _key(ax, height - 0.15, {"kept": _BLUE, "finished": _GREEN, "dropped": None})
 
 
@@ -154,9 +127,9 @@ def matching_ngrams(translation: str, reference: str, longest: int = 4) -> None:
     ax, left = _canvas(height), 0.95
     pitch = (_WIDTH - left - 0.02) / max(len(words), len(wanted))
     for y, name, row in [(0.18, "reference", wanted), (0.58, "translation", words)]:
-        _text(ax, 0, y, name, ha="left")
+        text(ax, 0, y, name, ha="left")
         for i, word in enumerate(row):
-            _box(ax, left + pitch * (i + 0.5), y, (pitch, 0.28), word, _BLUE if y > 0.5 else _GREY)
+            box(ax, left + pitch * (i + 0.5), y, (pitch, 0.28), word, _BLUE if y > 0.5 else _GREY)
     top = 1.0
     for n, count in enumerate(lanes, 1):
         unused = Counter(tuple(wanted[i : i + n]) for i in range(len(wanted) - n + 1))
@@ -166,8 +139,8 @@ def matching_ngrams(translation: str, reference: str, longest: int = 4) -> None:
             unused[tuple(words[i : i + n])] -= 1
             matches += found
             x, y, size = left + pitch * (i + n / 2), top + 0.2 * (i % n), (pitch * n - 0.08, 0.16)
-            _box(ax, x, y, size, "✓" if found else "✗", _GREEN if found else None, size=8.5)
+            box(ax, x, y, size, "✓" if found else "✗", _GREEN if found else None, size=8.5)
         label = f"{n}-grams:\n{matches} of {len(starts)}"
-        _text(ax, 0, top + 0.1 * (count - 1), label, ha="left")
+        text(ax, 0, top + 0.1 * (count - 1), label, ha="left")
         top += 0.2 * count + 0.2
     _key(ax, height - 0.15, {"in the reference": _GREEN, "not in the reference": None}, left + 0.15)

@@ -11,6 +11,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 from torch import Tensor
 
+from annotated_transformer.course.canvas import number, text
 from annotated_transformer.course.plots import panels
 from annotated_transformer.toolkit.views.style import COLOURS
 
@@ -39,8 +40,8 @@ class Table:
     heat: bool = False
 
 
-def _text(ax: Axes, x: float, y: float, text: str, ha: str = "center", size: float = 9.5) -> None:
-    ax.text(x, y, text, ha=ha, va="center", size=size, parse_math="$" in text)
+def _label(ax: Axes, x: float, y: float, words: str, ha: str = "center", size: float = 9.5) -> None:
+    text(ax, x, y, words, ha=ha, size=size, parse_math="$" in words)
 
 
 def _draw(ax: Axes, table: Table, left: float, middle: float) -> float:
@@ -50,20 +51,19 @@ def _draw(ax: Axes, table: Table, left: float, middle: float) -> float:
     colours, ghosts = (torch.as_tensor(t).expand(values.shape) for t in (table.colour, table.faint))
     left += max((0.15 + _LETTER * len(name.replace("$", "")) for name in table.rows), default=0)
     top = middle + height / 2
-    _text(ax, left + width / 2, top + 0.35 + 0.4 * bool(table.columns), table.name, size=10)
+    _label(ax, left + width / 2, top + 0.35 + 0.4 * bool(table.columns), table.name, size=10)
     for i, name in enumerate(table.rows):
-        _text(ax, left - 0.12, top - i - 0.5, name, "right")
+        _label(ax, left - 0.12, top - i - 0.5, name, "right")
     for j, name in enumerate(table.columns):
-        _text(ax, left + j + 0.5, top + 0.22, name, size=8 if len(name) > 5 else 9)
+        _label(ax, left + j + 0.5, top + 0.22, name, size=8 if len(name) > 5 else 9)
     for i, row in enumerate(values.tolist()):
         for j, value in enumerate(row):
             x, y, ghost = left + j, top - i - 1, bool(ghosts[i, j])
             strength = 0.85 * min(max(value, 0), 1) if table.heat else 0.25
             fill = to_rgba(_PALETTE[int(colours[i, j])], 0.05 if ghost else strength)
             ax.add_patch(Rectangle((x, y), 1, 1, fc=fill, ec="#888888", lw=0.6))
-            text = f"{round(value, 2) + 0:g}".replace("inf", "∞").replace("-", "−")
             ink = "#767676" if ghost else "black"
-            ax.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=ink, size=9)
+            text(ax, x + 0.5, y + 0.5, number(value), color=ink, size=9)
     return left + int(width)
 
 
@@ -75,7 +75,7 @@ def _line(ax: Axes, items: Sequence[Table | str], top: float) -> tuple[float, fl
     for i, item in enumerate(items):
         if isinstance(item, str):
             room, size = (_GAP, 13) if len(item) == 1 else (0.5 + _LETTER * len(item), 10)
-            _text(ax, x + room / 2, middle, item, size=size)
+            _label(ax, x + room / 2, middle, item, size=size)
             x += room
         else:
             x = _draw(ax, item, x + _GAP * (i > 0 and isinstance(items[i - 1], Table)), middle)

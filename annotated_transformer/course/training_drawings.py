@@ -10,67 +10,52 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 from torch import Tensor
 
+from annotated_transformer.course.canvas import arrow, box, canvas, text
 from annotated_transformer.course.plots import grid, panels
 
 _READ, _LABEL, _PLAIN = "C5", "C4", "C6"
 _HIGH, _WIDE, _LETTER = 0.28, 0.72, 0.085  # inches: a box, and one letter in it
-_Point = tuple[float, float]
 
 
 def _sheet(left: float, right: float, bottom: float, top: float) -> Axes:
-    """A drawing whose coordinates are inches."""
-    ax = panels(1, right - left, top - bottom)[0]
+    """A canvas whose coordinates are inches."""
+    ax = canvas(right - left, top - bottom, (left, right), (bottom, top))
     plt.gcf().set_layout_engine("none")
-    ax.set(xlim=(left, right), ylim=(bottom, top), position=(0, 0, 1, 1))
-    ax.set_axis_off()
+    ax.set(position=(0, 0, 1, 1))
     return ax
 
 
-def _text(ax: Axes, x: float, y: float, text: str, side: str = "center", ink: str = "k") -> None:
-    ax.text(x, y, text, ha=side, va="center", color=ink, parse_math=False)
-
-
-def _box(ax: Axes, x: float, y: float, text: str, colour: str, width: float = _WIDE) -> None:
-    """A box that begins at `x` and is centred on `y`. Padding is drawn as a ghost."""
-    ghost = text == "PAD"
-    fill = "white" if ghost else to_rgba(colour, 0.35)
-    corner, line = (x + 0.015, y - _HIGH / 2), ":" if ghost else "-"
-    ax.add_patch(Rectangle(corner, width - 0.03, _HIGH, fc=fill, ec="#777777", lw=0.7, ls=line))
-    _text(ax, x + width / 2, y, text, ink="#767676" if ghost else "k")
-
-
-def _arrow(ax: Axes, *points: _Point, colour: str = "#333333") -> None:
-    ax.plot(*zip(*points[:-1], strict=True), color=colour, lw=1)
-    style = {"arrowstyle": "-|>", "color": colour, "lw": 1, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", points[-1], points[-2], arrowprops=style)
+def _token(ax: Axes, x: float, y: float, token: str, colour: str, width: float = _WIDE) -> None:
+    """A token's box, which begins at `x`. Padding is drawn as a ghost."""
+    box(ax, x + width / 2, y, (width - 0.03, _HIGH), token, None if token == "PAD" else colour)
 
 
 def questions(reads: Sequence[str], labels: Sequence[str]) -> None:
     """A row for each position: the tokens so far, and the one that should come next."""
     edge = _WIDE * len(reads)
     ax = _sheet(-0.1, edge + 1.5, -0.38 * len(reads) - 0.25, 0.2)
-    _text(ax, 0.02, 0, "given the source and", "left")
-    _text(ax, edge + 0.5 + _WIDE / 2, 0, "the label is")
+    text(ax, 0.02, 0, "given the source and", ha="left")
+    text(ax, edge + 0.5 + _WIDE / 2, 0, "the label is")
     for row, label in enumerate(labels):
         y = -0.38 * (row + 1)
         for column, token in enumerate(reads[: row + 1]):
-            _box(ax, _WIDE * column, y, token, _READ)
-        _arrow(ax, (_WIDE * (row + 1) + 0.05, y), (edge + 0.45, y))
-        _box(ax, edge + 0.5, y, label, _LABEL)
+            _token(ax, _WIDE * column, y, token, _READ)
+        arrow(ax, (_WIDE * (row + 1) + 0.05, y), (edge + 0.45, y))
+        _token(ax, edge + 0.5, y, label, _LABEL)
 
 
 def shift(reads: Sequence[str], labels: Sequence[str]) -> None:
     """The labels above the decoder's input, with an arrow wherever a token moves one place on."""
     ax = _sheet(-1.45, _WIDE * len(reads) + 0.1, -0.25, 1.35)
     for y, name in [(1.15, "position"), (0.8, "its label"), (0, "the decoder reads")]:
-        _text(ax, -0.1, y, name, "right")
+        text(ax, -0.1, y, name, ha="right")
     for i, (token, label) in enumerate(zip(reads, labels, strict=True)):
         middle = _WIDE * (i + 0.5)
-        _text(ax, middle, 1.15, str(i))
-        _box(ax, _WIDE * i, 0.8, label, _LABEL)
-        _box(ax, _WIDE * i, 0, token, _READ)
+        text(ax, middle, 1.15, str(i))
+        _token(ax, _WIDE * i, 0.8, label, _LABEL)
+        _token(ax, _WIDE * i, 0, token, _READ)
         if i + 1 < len(reads):
-            _arrow(ax, (middle, 0.8 - _HIGH / 2), (middle + _WIDE, _HIGH / 2))
+            arrow(ax, (middle, 0.8 - _HIGH / 2), (middle + _WIDE, _HIGH / 2))
 
 
 def passes(reads: Sequence[str], written: Sequence[str]) -> None:
@@ -78,20 +63,20 @@ def passes(reads: Sequence[str], written: Sequence[str]) -> None:
     pitch = _WIDE + 0.36
     width = pitch * (len(reads) - 1) + _WIDE
     ax = _sheet(-0.15, width + 0.15, -0.2, 3.75)
-    _text(ax, 0, 3.55, "Training: every input is known beforehand", "left")
-    _text(ax, 0, 1.5, "Translating: each input waits for the last output", "left")
-    _box(ax, 0, 2.6, "one pass through the decoder", _PLAIN, width)
+    text(ax, 0, 3.55, "Training: every input is known beforehand", ha="left")
+    text(ax, 0, 1.5, "Translating: each input waits for the last output", ha="left")
+    _token(ax, 0, 2.6, "one pass through the decoder", _PLAIN, width)
     for i, (token, word) in enumerate(zip(reads, written, strict=True)):
         x, middle = pitch * i, pitch * i + _WIDE / 2
-        _box(ax, x, 0.55, f"pass {i + 1}", _PLAIN)
+        _token(ax, x, 0.55, f"pass {i + 1}", _PLAIN)
         for y in (0, 2.05):
-            _box(ax, x, y, token, _READ)
-            _box(ax, x, y + 1.1, word, _LABEL)
+            _token(ax, x, y, token, _READ)
+            _token(ax, x, y + 1.1, word, _LABEL)
             for low in (y, y + 0.55):
-                _arrow(ax, (middle, low + _HIGH / 2), (middle, low + 0.55 - _HIGH / 2))
+                arrow(ax, (middle, low + _HIGH / 2), (middle, low + 0.55 - _HIGH / 2))
         if i + 1 < len(reads):
             turn = x + _WIDE + 0.13
-            _arrow(ax, (x + _WIDE, 1.1), (turn, 1.1), (turn, 0), (x + pitch, 0), colour="C1")
+            arrow(ax, (x + _WIDE, 1.1), (turn, 1.1), (turn, 0), (x + pitch, 0), colour="C1")
 
 
 def goals(words: Sequence[str], rows: Mapping[str, Tensor], label: int) -> None:
@@ -114,11 +99,11 @@ def pieces(rows: Mapping[str, Sequence[Sequence[str]]], lit: Sequence[str] = ())
     ax = _sheet(-0.1, width, 0.1 - drop * len(rows), 0.15)
     for i, (name, row) in enumerate(rows.items()):
         x, y = 0.0, -drop * i
-        _text(ax, 0.02, y, name, "left")
+        text(ax, 0.02, y, name, ha="left")
         for word in row:
             for piece in word:
                 colour = _LABEL if piece in lit[i : i + 1] else _READ
-                _box(ax, x, y - 0.27, piece, colour, _width(piece))
+                _token(ax, x, y - 0.27, piece, colour, _width(piece))
                 x += _width(piece)
             x += gap
 
@@ -129,11 +114,11 @@ def padded(tables: Mapping[str, Sequence[Sequence[str]]]) -> None:
     width = _WIDE * max(len(rows[0]) for rows in tables.values())
     ax = _sheet(-0.1, width + 0.1, tops[-1] + 0.2, 0.15)
     for top, (name, rows) in zip(tops, tables.items(), strict=False):
-        _text(ax, 0.02, top, name, "left")
+        text(ax, 0.02, top, name, ha="left")
         colour = _LABEL if top == tops[-2] else _READ
         for i, row in enumerate(rows, 1):
             for j, token in enumerate(row):
-                _box(ax, _WIDE * j, top - _HIGH * 1.1 * i, token, colour)
+                _token(ax, _WIDE * j, top - _HIGH * 1.1 * i, token, colour)
 
 
 def blocks(batches: Sequence[Sequence[int]]) -> None:
@@ -145,10 +130,10 @@ def blocks(batches: Sequence[Sequence[int]]) -> None:
     for batch in batches:
         places = len(batch) * max(batch)
         note = f"{len(batch)} × {max(batch)} = {places}, with {places - sum(batch)} of padding"
-        _text(ax, right + 0.12, y - side * len(batch) / 2, note, "left")
+        text(ax, right + 0.12, y - side * len(batch) / 2, note, ha="left")
         for length in batch:
             y -= side
-            _text(ax, -0.08, y + side / 2, str(length), "right")
+            text(ax, -0.08, y + side / 2, str(length), ha="right")
             for j in range(max(batch)):
                 fill = to_rgba(_READ, 0.8) if j < length else "white"
                 ax.add_patch(Rectangle((side * j, y), side, side, fc=fill, ec="#777777", lw=0.6))
@@ -175,11 +160,11 @@ def cycle(moves: Mapping[str, str], again: str) -> None:
     bottom = -drop * (len(moves) - 1)
     ax = _sheet(-0.6, width + 2.7, bottom - 0.25, 0.25)
     for i, (move, remark) in enumerate(moves.items()):
-        _box(ax, 0, -drop * i, move, _READ, width)
-        _text(ax, width + 0.1, -drop * i, remark, "left")
+        _token(ax, 0, -drop * i, move, _READ, width)
+        text(ax, width + 0.1, -drop * i, remark, ha="left")
         if i:
-            _arrow(ax, (width / 2, drop * (1 - i) - _HIGH / 2), (width / 2, _HIGH / 2 - drop * i))
-    _arrow(ax, (0, bottom), (-0.25, bottom), (-0.25, 0), (0, 0))
+            arrow(ax, (width / 2, drop * (1 - i) - _HIGH / 2), (width / 2, _HIGH / 2 - drop * i))
+    arrow(ax, (0, bottom), (-0.25, bottom), (-0.25, 0), (0, 0))
     ax.text(-0.4, bottom / 2, again, rotation=90, ha="center", va="center")
 
 

@@ -9,11 +9,11 @@ from sacrebleu.significance import PairedTest
 
 from annotated_transformer.decoding.scores import Scores, bleu_metric
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.read import Data
-from annotated_transformer.toolkit.evaluation import TestSet, open_test_set
-from annotated_transformer.toolkit.search.options import DecodeOptions, decode_options
-from annotated_transformer.toolkit.translator import Translator
+from .corpus import languages
+from .corpus.read import Data
+from .evaluation import TestSet, open_test_set
+from .search.options import DecodeOptions, decode_options
+from .translator import Translator
 
 _RESAMPLES = 1000
 _MAX_SOURCES = 20_000  # sacreBLEU holds every resample at once
@@ -93,8 +93,6 @@ def compare(
 
     It makes 1,000 resamples, of at most 20,000 sources. The other arguments are as in `evaluate`.
     """
-    if not (isinstance(translator, Translator) and isinstance(against, Translator)):
-        raise InputError("compare takes two Translators first: open a model with Translator.load")
     decoding = decode_options(beam_size=beam_size, length_penalty=length_penalty)
     return compare_on(
         open_test_set(corpus, [translator, against]), translator, against, decoding, split

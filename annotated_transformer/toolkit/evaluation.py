@@ -7,16 +7,11 @@ from itertools import zip_longest
 
 from annotated_transformer.decoding.scores import Scores, score
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.pairs import Corpus, ReadOptions, clean
-from annotated_transformer.toolkit.corpus.read import (
-    Data,
-    items_of,
-    open_corpus,
-    open_each_reference,
-)
-from annotated_transformer.toolkit.search.options import DecodeOptions, decode_options
-from annotated_transformer.toolkit.translator import Translator
+from .corpus import languages
+from .corpus.pairs import Corpus, ReadOptions, clean
+from .corpus.read import Data, items_of, open_corpus, open_each_reference
+from .search.options import DecodeOptions, decode_options
+from .translator import Translator
 
 
 @dataclass
@@ -31,7 +26,7 @@ def _items(corpus: Corpus) -> list[Item]:
     Not so in files that are aligned by line: a test set may well hold a sentence twice.
     """
     by_source: dict[str, list[str]] = {}
-    for source, target in () if corpus.contents.reading.by_line else corpus:
+    for source, target in () if corpus.reading.by_line else corpus:
         by_source.setdefault(source, []).append(target)
     if all(len(set(found)) == 1 for found in by_source.values()):
         return _aligned_items([corpus])
@@ -42,7 +37,7 @@ def _aligned_items(corpora: Sequence[Corpus]) -> list[Item]:
     """Rows with one number are one sentence."""
     by_number: dict[int, Item] = {}
     for corpus in corpora:
-        for number, row in corpus.contents.reading.rows():
+        for number, row in corpus.reading.rows():
             if not isinstance(row, str):
                 item = by_number.setdefault(number, Item(clean(row[0]), []))
                 item.references += filter(None, [clean(row[1])])  # a blank is no reference
@@ -55,9 +50,9 @@ class TestSet:
     def __init__(self, corpora: Sequence[Corpus], translators: Sequence[Translator]) -> None:
         for corpus in corpora:
             for translator in translators:
-                languages.check_same("the model", translator, corpus.contents.name, corpus)
+                languages.check_same("the model", translator, corpus.name, corpus)
             len(corpus)  # it refuses what is not text
-        self.name = corpora[0].contents.name
+        self.name = corpora[0].name
         self.lang = corpora[0].target_lang or translators[0].target_lang
         items = _items(corpora[0]) if len(corpora) == 1 else _aligned_items(corpora)
         self.sources = [item.source for item in items]
@@ -86,6 +81,8 @@ def open_references(data: Sequence[Data], options: ReadOptions) -> list[Corpus]:
 def open_test_set(
     corpus: Data | Sequence[str | os.PathLike[str]], translators: Sequence[Translator]
 ) -> TestSet:
+    if not all(isinstance(translator, Translator) for translator in translators):
+        raise InputError("a model to score is a Translator, given first: use Translator.load")
     options = ReadOptions(translators[0].source_lang, translators[0].target_lang)
     return TestSet(open_references(items_of(corpus), options), translators)
 
@@ -109,8 +106,6 @@ def evaluate(
         length_penalty: As in `Translator.translate`.
         split: As in `Translator.translate`.
     """
-    if not isinstance(translator, Translator):
-        raise InputError("evaluate takes a Translator first: open a model with Translator.load")
     decoding = decode_options(beam_size=beam_size, length_penalty=length_penalty)
     test_set = open_test_set(corpus, [translator])
     return test_set.score(test_set.translated_by(translator, decoding, split))

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.architecture import identity
-from annotated_transformer.toolkit.hub.t5_import import ImportedT5
+from .architecture import identity
+from .hub.t5_import import ImportedT5
 
 
 class Family(Protocol):

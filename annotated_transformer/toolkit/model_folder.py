@@ -1,8 +1,7 @@
 """The model folder: `model.json`, `weights.safetensors` and `subwords.model`. No pickles."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,12 @@ from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit import settings
-from annotated_transformer.toolkit.architecture import building, identity
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.hub.checkpoint import read_all
-from annotated_transformer.toolkit.hub.t5_import import T5Subwords, rebuild
-from annotated_transformer.toolkit.system.files import read_json, user_path, write_bytes, write_json
+from . import settings
+from .architecture import building, identity
+from .families import family_of
+from .hub.checkpoint import read_all
+from .hub.t5_import import T5Subwords, rebuild
+from .system.files import interpreting, read_json, user_path, write_bytes, write_json
 
 FORMAT = 3  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
@@ -126,14 +125,6 @@ def architecture_of(folder: Path) -> identity.Identity | None:
     return None if "imported" in description else identity.from_json(description, folder / MODEL)
 
 
-@contextmanager
-def _describing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, AttributeError, InputError) as error:
-        raise InputError(f"{folder / MODEL} is damaged: {error!r}") from error
-
-
 def _misfit(folder: Path) -> InputError:
     return InputError(f"{folder / WEIGHTS} does not fit the sizes in {MODEL}")
 
@@ -149,7 +140,7 @@ def _read_trained(
     folder: Path, description: dict[str, Any], kind: type[Transformer]
 ) -> tuple[Transformer, Subwords]:
     trained_as = identity.from_json(description, folder / MODEL)
-    with _describing(folder):
+    with interpreting(folder / MODEL):
         config = ModelConfig(**settings.parse(description["model"]))
         size = building.count_weights(config)
     _check_vocabulary(folder, subwords := load_subwords(folder), config)
@@ -194,7 +185,7 @@ def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
             f"{folder} is not the model that was trained: {folder / MISMATCH} says why. Delete "
             "that file to open it as it is"
         )
-    with _describing(folder):
+    with interpreting(folder / MODEL):
         search = settings.parse({key: description[key] for key in ("beam_size", "length_penalty")})
         ratio = settings.checked("length_ratio", description.get("length_ratio", 1.0), float)
         langs = description["source_lang"], description["target_lang"]

@@ -18,13 +18,13 @@ from annotated_transformer.model.kernels import fused
 from annotated_transformer.today.bert import Bert
 from annotated_transformer.today.gpt2 import Choose, LanguageModel, continuation, sampler
 from annotated_transformer.today.t5 import T5
-from annotated_transformer.toolkit import settings as package_settings
-from annotated_transformer.toolkit.hub import loading
-from annotated_transformer.toolkit.hub.repository import Repository
-from annotated_transformer.toolkit.hub.tokenizer import Tokenizer
-from annotated_transformer.toolkit.search.options import decode_options
-from annotated_transformer.toolkit.system.device import resolve_device
 from annotated_transformer.training.learning import BOS
+from . import settings as package_settings
+from .hub import loading
+from .hub.repository import Repository
+from .hub.tokenizer import Tokenizer
+from .search.options import decode_options
+from .system.device import resolve_device
 
 _BATCH_TOKENS = 2048  # each has a logit for the whole vocabulary
 Network = LanguageModel | Bert | T5

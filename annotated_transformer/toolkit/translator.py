@@ -1,4 +1,4 @@
-"""Text in, text out."""
+"""`Translator`: the Python interface to a trained model."""
 
 import os
 import warnings
@@ -9,17 +9,18 @@ import torch
 from annotated_transformer.data.subwords import Subwords
 from annotated_transformer.errors import InputError, TranslationWarning, printable
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.architecture import attributes, building, identity
-from annotated_transformer.toolkit.corpus.languages import normalise
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.search import likelihood, search
-from annotated_transformer.toolkit.search.engine import Engine
-from annotated_transformer.toolkit.search.likelihood import LogProbs
-from annotated_transformer.toolkit.search.options import DecodeOptions, decode_options
-from annotated_transformer.toolkit.system.device import resolve_device, resolve_precision
-from annotated_transformer.toolkit.system.files import new_folder
-from annotated_transformer.toolkit.text.pipeline import Candidate, Pipeline, Translated
+from . import model_folder
+from .architecture import attributes, building, identity
+from .corpus.languages import normalise
+from .corpus.pairs import check_text
+from .families import family_of
+from .search import likelihood, search
+from .search.engine import Engine
+from .search.likelihood import LogProbs
+from .search.options import DecodeOptions, decode_options
+from .system.device import resolve_device, resolve_precision
+from .system.files import new_folder
+from .text.pipeline import Candidate, Pipeline, Translated
 
 
 def _listed(texts: Iterable[str], name: str) -> list[str]:
@@ -198,7 +199,7 @@ class Translator:
             )
         sources, targets = [], []
         for n, (text, translation) in enumerate(zip(texts, translations, strict=True), 1):
-            search.check_text(text, f"text {n}")
+            check_text(text, f"text {n}")
             sources.append(
                 search.encode(self.stored, self.pipeline.normaliser.normalise(text), f"text {n}")
             )

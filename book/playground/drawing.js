@@ -1,6 +1,6 @@
 // The pictures in the panel of detail. Text always goes in as text.
 
-import { say } from "./words.js";
+import { tr } from "./words.js";
 
 const BLUE = "0, 114, 178";
 const RED = "213, 94, 0";
@@ -44,7 +44,7 @@ export function strip(vector) {
     width: vector.length,
     height: 1,
     role: "img",
-    ariaLabel: say("{count} numbers", { count: vector.length }),
+    ariaLabel: tr("{count} numbers", { count: vector.length }),
   });
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   vector.forEach((value, column) => {

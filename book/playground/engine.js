@@ -1,6 +1,6 @@
 // The page's side of the worker.
 
-import { say, words } from "./words.js";
+import { tr, words } from "./words.js";
 
 /** @import { Reply, Request, Result } from "./messages" */
 
@@ -34,7 +34,7 @@ export class Engine {
         this.worker = null;
         reject(
           new Error(
-            say("The model could not be loaded. Check your connection and try again ({cause}).", {
+            tr("The model could not be loaded. Check your connection and try again ({cause}).", {
               cause,
             }),
           ),
@@ -42,11 +42,11 @@ export class Engine {
       };
       const wait = () => {
         clearTimeout(timer);
-        const cause = say("nothing came for {seconds} seconds", { seconds: PATIENCE / 1000 });
+        const cause = tr("nothing came for {seconds} seconds", { seconds: PATIENCE / 1000 });
         timer = setTimeout(giveUp, PATIENCE, cause);
       };
       this.worker ??= new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-      this.worker.onerror = () => giveUp(say("a script is missing"));
+      this.worker.onerror = () => giveUp(tr("a script is missing"));
       this.worker.onmessage = (/** @type {MessageEvent<Reply>} */ { data }) => {
         wait();
         if ("loaded" in data) this.onProgress(data.loaded);

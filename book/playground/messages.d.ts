@@ -1,4 +1,4 @@
-// What the page and its worker say to each other.
+// What the page and its worker tr to each other.
 
 export type Kind = "encoder" | "decoder" | "cross";
 

@@ -1,7 +1,7 @@
 // The playground: one text, one diagram, one panel of detail.
 import { make, numberTable, strip } from "./drawing.js";
 import { Engine } from "./engine.js";
-import { say } from "./words.js";
+import { tr } from "./words.js";
 
 /** @import { Kind, Request, Result, Walk } from "./messages" */
 
@@ -23,7 +23,7 @@ const engine = new Engine((share) => {
   if (byId("root").ariaBusy !== "true") return;
   progress.hidden = false;
   progress.value = share;
-  byId("status").textContent = say("Loading the model…");
+  byId("status").textContent = tr("Loading the model…");
 });
 
 /** @type {{request: Request, result: Result, untouched: string} | null} what is on show */
@@ -40,7 +40,7 @@ const isAltered = (request) =>
 async function run(request) {
   const turn = ++latest;
   byId("root").ariaBusy = "true";
-  byId("status").textContent = say("Translating…");
+  byId("status").textContent = tr("Translating…");
   try {
     const result = await engine.translate(request);
     const untouched = isAltered(request) && shown ? shown.untouched : result.translation;
@@ -180,20 +180,20 @@ function drawNext(request, walk) {
 function drawChanges(request, result, untouched) {
   const { forced, off, positions } = request;
   const changes = [
-    ...Object.keys(forced).map((at) => say("step {step} forced", { step: Number(at) + 1 })),
-    off.length === 1 && say("1 head off"),
-    off.length > 1 && say("{count} heads off", { count: off.length }),
-    !positions && say("no positions"),
+    ...Object.keys(forced).map((at) => tr("step {step} forced", { step: Number(at) + 1 })),
+    off.length === 1 && tr("1 head off"),
+    off.length > 1 && tr("{count} heads off", { count: off.length }),
+    !positions && tr("no positions"),
   ];
-  const values = { changes: changes.filter(Boolean).join(say(", ")), untouched };
+  const values = { changes: changes.filter(Boolean).join(tr(", ")), untouched };
   byId("altered").hidden = !isAltered(request);
   byId("changes").textContent =
     result.translation === untouched
-      ? say(
+      ? tr(
           "With {changes}, the translation is the same. The numbers below may have moved, but the same tokens still win.",
           values,
         )
-      : say("With {changes}. Left alone, it writes: {untouched}", values);
+      : tr("With {changes}. Left alone, it writes: {untouched}", values);
 }
 
 function draw() {
@@ -226,10 +226,10 @@ function offerExample() {
 byId("form").onsubmit = (event) => {
   event.preventDefault();
   const text = field("text").value;
-  if (!text.trim()) return clear(say("Type a sentence first."));
+  if (!text.trim()) return clear(tr("Type a sentence first."));
   if (text.length > MAX_CHARACTERS) {
     return clear(
-      say("That is too long: the playground takes up to {most} characters.", {
+      tr("That is too long: the playground takes up to {most} characters.", {
         most: MAX_CHARACTERS,
       }),
     );

@@ -1,6 +1,6 @@
 // Tokens' names, and the bytes that spell a character which has no token of its own.
 
-import { say } from "./words.js";
+import { tr } from "./words.js";
 
 /** @import { Tokenizer } from "./vendor/tokenizers.min.mjs" */
 
@@ -20,7 +20,7 @@ export function mayFollow(written, id) {
 export function label(tokenizer, id) {
   const piece = tokenizer.id_to_token(id) ?? "";
   if (id === EOS) return "EOS";
-  if (isByte(id)) return say("byte {hex}", { hex: piece.slice(3, 5) });
+  if (isByte(id)) return tr("byte {hex}", { hex: piece.slice(3, 5) });
   const continues = /^\p{L}/u.test(piece) && piece < "\u2e80";
   return (continues ? "-" : "") + piece.replace(/^▁+/, "") || "␣";
 }

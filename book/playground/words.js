@@ -9,6 +9,6 @@ export const words = () => Reflect.get(globalThis, NAME) ?? {};
 export const adopt = (table) => Reflect.set(globalThis, NAME, table);
 
 /** @param {string} text @param {Record<string, string | number>} values */
-export function say(text, values = {}) {
+export function tr(text, values = {}) {
   return (words()[text] ?? text).replace(/\{(\w+)\}/g, (_, name) => `${values[name]}`);
 }

@@ -1,11 +1,11 @@
 // Runs the exported model away from the page's thread. The Transformer is in the two ONNX graphs:
 // this file only feeds them, and picks each next token.
 
-import * as prose from "./prose.js";
+import * as prose from "./text.js";
 import { EOS, label, labels, mayFollow } from "./tokens.js";
 import * as ort from "./vendor/ort.wasm.min.mjs";
 import { Tokenizer } from "./vendor/tokenizers.min.mjs";
-import { adopt, say } from "./words.js";
+import { adopt, tr } from "./words.js";
 
 /** @import { Attention, Habits, Kind, Reply, Request, Walk } from "./messages" */
 
@@ -15,7 +15,7 @@ const CHOICES = 5;
 const FILES = [
   "config.json",
   "tokenizer.json",
-  "prose.json",
+  "text.json",
   "embedding.bin",
   "encoder.onnx",
   "decoder.onnx",
@@ -36,7 +36,7 @@ async function download(names) {
   const one = async (/** @type {string} */ name) => {
     const response = await fetch(name, { signal: stop.signal });
     if (!response.ok || !response.body) {
-      throw new Error(say("{name}: status {status}", { name, status: response.status }));
+      throw new Error(tr("{name}: status {status}", { name, status: response.status }));
     }
     const counter = new TransformStream({
       transform(chunk, stream) {
@@ -192,7 +192,7 @@ async function translate(model, request) {
   const parts = prose.cut(request.text, habits);
   if (parts.some(({ text }) => tokenizer.encode(text).ids.length > MAX_TOKENS)) {
     return {
-      error: say("That sentence is too long: the playground takes up to {most} subwords in each.", {
+      error: tr("That sentence is too long: the playground takes up to {most} subwords in each.", {
         most: MAX_TOKENS,
       }),
     };
@@ -240,7 +240,7 @@ self.onmessage = async (
   } catch (error) {
     const cause = error instanceof Error ? error.message : `${error}`;
     if (models.has(data.model))
-      tell({ error: say("The model failed on this text ({cause}).", { cause }) });
+      tell({ error: tr("The model failed on this text ({cause}).", { cause }) });
     else tell({ unloaded: cause });
   }
 };

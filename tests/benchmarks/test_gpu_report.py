@@ -1,4 +1,4 @@
-"""The report of a GPU, rehearsed on a CPU, and what the pages make of its files."""
+"""The report of a GPU, rehearsed on a CPU."""
 
 import json
 import os
@@ -11,7 +11,6 @@ import pytest
 
 from benchmarks.gpu_report import Report
 from benchmarks.gpu_stages import STAGES
-from book import gpu_figures
 from tests.helpers import ROOT, wait_for
 
 COMMAND = [sys.executable, "-m", "benchmarks.gpu_report", "--device", "cpu", "--out", "results"]
@@ -29,7 +28,7 @@ def files(folder):
 
 
 @pytest.mark.slow
-def test_it_is_stopped_goes_on_from_its_files_and_is_not_taken_for_a_gpu(tmp_path_factory):
+def test_it_is_stopped_and_goes_on_from_its_files(tmp_path_factory):
     first, fresh = tmp_path_factory.mktemp("first"), tmp_path_factory.mktemp("fresh")
     report = start(first, "--minutes", "60")
     wait_for(lambda: any(first.glob("runs/*/capstone.log")), 0.1, 600)
@@ -50,20 +49,6 @@ def test_it_is_stopped_goes_on_from_its_files_and_is_not_taken_for_a_gpu(tmp_pat
     assert len(after["cpu-rehearsal-tests.json"]["passed"]) >= 5
     assert after["cpu-rehearsal-speed-gpu.json"]["training"]["shapes"] == 2
     assert len({after[f"cpu-rehearsal-seed-{n}.json"]["scores"]["chrf"] for n in (1, 2, 3)}) == 3
-
-    for name, result in after.items():  # not even under a GPU's names
-        (fresh / "results" / name.replace("cpu-rehearsal", "gpu")).write_text(json.dumps(result))
-    page = "a\n<!-- gpu: tables -->\nold\n<!-- /gpu -->\n<!-- gpu: summary --><!-- /gpu -->"
-    assert gpu_figures.filled(page, fresh).count("unmeasured") == 2
-
-    for path in fresh.glob("results/gpu-*"):
-        result = json.loads(path.read_text()) | {"rehearsal": False}
-        result["hardware"]["gpu"] = "Made-up Card"
-        path.write_text(json.dumps(result))
-    (fresh / "results/gpu-seed-3.json").unlink()
-    text = gpu_figures.filled(page, fresh)
-    assert (text.count("Made-up Card"), text.count("unmeasured"), text.count("\nold")) == (8, 1, 0)
-    assert f"{after['cpu-rehearsal-capstone.json']['scores']['bleu']:.1f} BLEU" in text
 
 
 @pytest.fixture

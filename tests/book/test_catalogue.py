@@ -4,13 +4,12 @@ import json
 import re
 import shutil
 
-import catalogue
-import faithful
 import pytest
-import terms
 
 from annotated_transformer.toolkit import i18n
-from book.notebook_copies import write_copies
+from book.__main__ import _accept
+from book.site.notebook_copies import write_copies
+from book.translation import catalogue, check, glossary
 from tests.helpers import ROOT
 
 ENGLISH = """## Padding
@@ -44,8 +43,8 @@ $$a + b$$
     ],
 )
 def test_an_unfaithful_entry_is_refused(old, new, fault):
-    assert list(faithful.faults(ENGLISH, CHINESE)) == []
-    assert fault in "\n".join(faithful.faults(ENGLISH, CHINESE.replace(old, new)))
+    assert list(check.faults(ENGLISH, CHINESE)) == []
+    assert fault in "\n".join(check.faults(ENGLISH, CHINESE.replace(old, new)))
 
 
 @pytest.fixture
@@ -55,7 +54,7 @@ def book(tmp_path):
     for name in ("_toc.yml", "nbs/zh/site.toml"):
         shutil.copy(ROOT / name, tmp_path / name)
 
-    def chapter(prose="One.\n\n```python\nx = 1\n```", code="draw()"):
+    def chapter(prose="One.\n\n```python\nx = 1\n```", code="draw('box')"):
         drawing = {"cell_type": "code", "id": "b", "source": code}
         drawing["metadata"] = {"mystnb": {"image": {"alt": "A box."}}}
         cells = [catalogue.markdown_cell("a", prose), drawing]
@@ -63,17 +62,16 @@ def book(tmp_path):
         page = catalogue.Catalogue("one", tmp_path)
         return page, json.dumps(list(page.cells(cells)), ensure_ascii=False)
 
-    a, b = (passage.hash for passage in chapter()[0].passages())
     (tmp_path / "nbs/zh/one.toml").write_text(
-        f'a = {{english = "{a}", text = "第一。\\n\\n{catalogue.CODE}"}}\n'
-        f'b = {{english = "{b}", text = "方框。", caption = "图中的字"}}\n',
+        f'a = {{english = "One.\\n\\n{catalogue.CODE}", text = "第一。\\n\\n{catalogue.CODE}"}}\n'
+        'b = {english = "A box.", labels = "box", text = "方框。", caption = "图中的字"}\n',
         "utf-8",
     )
     return chapter
 
 
 def test_code_is_shared_so_a_change_to_it_needs_no_translator(book):
-    page, shown = book(prose="One.\n\n```python\nx = '\\1'\n```")
+    page, shown = book(prose="One.\n\n```python\nx = '\\1'\n```", code="plot('box', 2)  # new")
     assert list(page.warnings()) == []
     assert all(part in shown for part in ("第一。", r"x = '\\1'", "方框。", "图中的字"))
     assert "One." not in shown
@@ -82,20 +80,45 @@ def test_code_is_shared_so_a_change_to_it_needs_no_translator(book):
 
 @pytest.mark.parametrize(
     ("change", "key", "english", "chinese"),
-    [({"prose": "Two."}, "a", "Two.", "第一"), ({"code": "plot()"}, "b", "A box.", "图中的字")],
+    [
+        ({"prose": "Two."}, "a", "Two.", "第一"),
+        ({"code": "draw('lid')"}, "b", "A box.", "图中的字"),
+    ],
 )
 def test_a_stale_entry_warns_and_is_never_shown(book, change, key, english, chinese):
     page, shown = book(**change)
     assert list(page.warnings()) == [f"[{key}] is stale"]
-    assert list(faithful.problems(page)) == []
+    assert list(check.problems(page)) == []
     assert english in shown
     assert catalogue.labels()["stale"] in shown
     assert chinese not in shown
 
 
+def test_a_stale_entry_shows_its_change_and_is_accepted_once_translated(
+    book, tmp_path, monkeypatch
+):
+    prose = "One. Two $\\alpha$ and 7.\n\n```python\nx = 1\n```"
+    page, _ = book(prose=prose, code="draw('lid')")
+    shown = list(page.to_do())
+    assert [line for line in shown if line[0] in "+-"] == [
+        "+ Two $\\alpha$ and 7.",
+        "- box",
+        "+ lid",
+    ]
+    monkeypatch.setattr(catalogue.Catalogue.__init__, "__defaults__", (tmp_path,))
+    before = page.path.read_text("utf-8")
+    with pytest.raises(SystemExit, match="lacks numbers: 7"):
+        _accept("one", [])
+    assert page.path.read_text("utf-8") == before
+    page.path.write_text(before.replace("第一。", "第一。第二是 $\\\\alpha$ 和 7。"), "utf-8")
+    _accept("one", ["a"])
+    page, shown = book(prose=prose, code="draw('lid')")
+    assert (list(page.warnings()), "第二是" in shown) == (["[b] is stale"], True)
+
+
 def test_a_changed_section_leaves_the_rest_of_its_page_in_chinese():
     page, text = catalogue.Catalogue("paper"), (ROOT / "docs/paper.md").read_text("utf-8")
-    page.entries = {p.key: {"english": p.hash, "text": "译文"} for p in page.passages()}
+    page.entries = {p.key: {"english": p.english, "text": "译文"} for p in page.passages()}
     shown = page.page(text + "A new line.\n")
     assert shown.startswith('译文\n\n<div class="stale">')
     assert "## Notation" in shown
@@ -124,4 +147,4 @@ def test_a_chinese_copy_has_the_same_code_and_asks_for_chinese(tmp_path, monkeyp
 
 def test_every_synonym_belongs_to_a_term():
     written = re.findall(r'^"(.+?)" =', (ROOT / "nbs/zh/terms.toml").read_text("utf-8"), re.M)
-    assert set(written) <= {term.chinese for term in terms.terms()}
+    assert set(written) <= {term.chinese for term in glossary.terms()}

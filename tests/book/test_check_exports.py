@@ -1,7 +1,7 @@
 import shutil
 
+from book.exports import disorder, stale_exports
 from tests.helpers import ROOT
-from tools.check_exports import disorder, stale_exports
 
 
 def test_it_finds_an_edit_an_orphan_and_a_chapter_out_of_order(tmp_path):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from book.notebook_copies import colab_link, repository, write_copies
+from book.site.notebook_copies import colab_link, repository, write_copies
 from tests.helpers import ROOT
 
 ON_A_GPU = ("translator", "papers_run", "change_one_thing")

@@ -27,8 +27,8 @@ ASK = """async ([model, texts]) => {
   return JSON.stringify(results);
 }"""
 CUT = """async ([model, texts]) => {
-  const { cut } = await import("../_static/playground/prose.js");
-  const habits = await (await fetch(`../_static/playground/models/${model}/prose.json`)).json();
+  const { cut } = await import("../_static/playground/text.js");
+  const habits = await (await fetch(`../_static/playground/models/${model}/text.json`)).json();
   return texts.map((text) => cut(text, habits).map((part) => part.text).filter(Boolean));
 }"""
 

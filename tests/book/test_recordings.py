@@ -8,8 +8,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 import annotated_transformer as at
-from book import recordings
-from book.book_site import join_prints
+from book import outputs as recordings
+from book.outputs import join_prints
 from tests.helpers import ROOT
 
 ABOUT = {"commit": "abc", "hardware": {"gpu": None, "threads": 2, "processor": "Some CPU"}}
@@ -35,33 +35,34 @@ def executed(stream):
     return notebook
 
 
-def test_outputs_outlast_a_change_of_prose_but_not_of_code(tmp_path):
+def test_outputs_outlast_a_change_of_prose_or_comments_but_not_of_code(tmp_path):
     notebook = chapter()
     write(tmp_path / "nbs/a.ipynb", notebook)
-    assert "has no recorded outputs" in next(recordings.problems(tmp_path))
-    recordings.store(write(tmp_path / "a.ipynb", executed("stdout")), ABOUT, tmp_path)
+    assert "has no recording" in next(recordings.stale_recordings(tmp_path))
+    recordings.store("a", executed("stdout"), ABOUT, tmp_path)
     notebook.cells[0].source = "# Another title"
+    notebook.cells[2].source = "# A comment\nf(\n)  # and another"
     write(tmp_path / "nbs/a.ipynb", notebook)
-    assert list(recordings.problems(tmp_path)) == []
+    assert list(recordings.stale_recordings(tmp_path)) == []
     recordings.fill_in("a", page := copy.deepcopy(notebook), tmp_path)
     assert "(Some CPU; threads: 2). It took 7 min, at commit abc" in page.cells[1]["source"]
-    assert page.cells[-1].outputs[0]["text"] == "42"
+    assert page.cells[-1].outputs[0]["text"] == "42\n"
 
     notebook.cells[2].source = "g()"
     write(tmp_path / "nbs/a.ipynb", notebook)
-    assert "has changed since it was recorded" in next(recordings.problems(tmp_path))
+    assert "has no recording" in next(recordings.stale_recordings(tmp_path))
     with pytest.raises(LookupError):
         recordings.fill_in("a", notebook, tmp_path)
     (tmp_path / "nbs/a.ipynb").unlink()
-    assert "belongs to no recorded chapter" in next(recordings.problems(tmp_path))
+    assert "belongs to no recorded chapter" in next(recordings.stale_recordings(tmp_path))
 
 
 def test_a_run_with_a_warning_is_not_stored(tmp_path):
     with pytest.raises(SystemExit, match="code cell 1, gave a warning"):
-        recordings.store(write(tmp_path / "a.ipynb", executed("stderr")), ABOUT, tmp_path)
+        recordings.store("a", executed("stderr"), ABOUT, tmp_path)
 
 
-@pytest.mark.parametrize("name", recordings.names())
+@pytest.mark.parametrize("name", sorted(p.stem for p in ROOT.glob("book/recorded/*.json")))
 def test_a_recording_holds_no_corpus_and_no_path_of_its_machine(name, real_data):
     text = (ROOT / f"book/recorded/{name}.json").read_text("utf-8")
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # pictures

@@ -5,7 +5,6 @@ from urllib.parse import unquote, urldefrag
 
 import pytest
 
-from book.notebook_copies import MOVED
 from tests.browser import SITE, watched_page
 from tests.helpers import ROOT
 
@@ -68,18 +67,3 @@ def test_search_knows_the_papers_words(site, query, chapter):
     assert len(result.locator(".context").inner_text().split()) > 20
     page.close()
     assert problems == []
-
-
-def test_a_released_address_leads_to_its_chapter(site):
-    browser, address = site
-    page, problems = watched_page(browser, address)
-    page.goto(f"{address}nbs/02_attention.html#equation-1")
-    page.wait_for_url(f"{address}nbs/04_attention.html#equation-1")
-    page.close()
-    assert problems == []
-    for old, new in MOVED.items():
-        assert f"url={new}.html" in (SITE / f"nbs/{old}.html").read_text("utf-8")
-        assert f"nbs/{new}" in PAGES
-        assert f"nbs/{old}" not in PAGES
-        copies = [(SITE / f"_static/notebooks/{name}.ipynb").read_bytes() for name in (old, new)]
-        assert copies[0] == copies[1]

@@ -1,6 +1,7 @@
 """In the Chinese edition, what the checks, the view and the figures say is Chinese."""
 
 import re
+import shutil
 
 import pytest
 import torch
@@ -10,12 +11,13 @@ from annotated_transformer.course import example, interactive
 from annotated_transformer.course.beam_example import NEXT
 from annotated_transformer.course.exercises import verdict
 from annotated_transformer.course.exercises.assembly import gather
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.toolkit import i18n
+from book.translation import messages
 from tests.browser import chromium, watched_page
 from tests.course.printed import SOLUTIONS
 from tests.course.test_exercises import BUGGY, MISTAKES, marked
 from tests.course.test_interactive import PHONE, STICKING_OUT
-from tests.helpers import ROOT
 
 NAMES = {"JavaScript", "Tab", "BOS", "EOS", "sin", "cos", "log"}
 EXAMPLES = {*example.SOURCE, *(word for choices in NEXT.values() for word in choices)}
@@ -30,14 +32,6 @@ TEXTS = """element => [...element.shadowRoot.querySelectorAll(":not(style)")].fl
 @pytest.fixture
 def chinese(monkeypatch):
     monkeypatch.setenv(i18n.VARIABLE, "zh")
-
-
-@pytest.fixture
-def labels(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    import labels
-
-    return labels
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +82,7 @@ def test_a_right_answer_becomes_a_part(chinese, capsys):
 
 
 def test_a_label_with_no_entry_stays_english(chinese):
-    assert i18n.tr("{count} new words", count=3) == "3 new words"
+    assert tr("{count} new words", count=3) == "3 new words"
 
 
 def test_the_readers_text_is_neither_translated_nor_filled_in(chinese):
@@ -99,19 +93,30 @@ def test_the_readers_text_is_neither_translated_nor_filled_in(chinese):
         assert verdict(my_embed).endswith(f"“{message}”。")
 
 
-def test_lint_warns_of_missing_and_idle_entries(labels, monkeypatch):
-    entries = i18n.entries() | {"An old label": "旧"}
-    del entries["Correct."]
-    monkeypatch.setattr(i18n, "entries", lambda: entries)
-    wanted = {"no entry for 'Correct.'", "the entry for 'An old label' translates nothing"}
-    assert wanted <= set(labels.warnings())
+def test_a_changed_message_is_fuzzy_and_keeps_its_old_english(tmp_path, monkeypatch):
+    monkeypatch.setattr(messages, "ROOT", tmp_path)
+    for name in ("VIEWS", "COURSE", "PLAYGROUND"):
+        monkeypatch.setattr(
+            messages, name, shutil.copytree(getattr(messages, name), tmp_path / name)
+        )
+    assert list(messages.warnings()) == []
+    script = tmp_path / "VIEWS/attention.js"
+    changed = script.read_text("utf-8").replace('"Decoder to source"', '"Decoder to the source"')
+    script.write_text(changed + 'tr("Something new");', "utf-8")
+    assert list(messages.warnings()) == [
+        "VIEWS/zh.po: 'Decoder to the source' is fuzzy",
+        "VIEWS/zh.po: 'Something new' is untranslated",
+    ]
+    messages.update()
+    assert '#| msgid "Decoder to source"' in (tmp_path / "VIEWS/zh.po").read_text("utf-8")
+    assert "Decoder to the source" not in i18n.messages(tmp_path / "VIEWS/zh.po")
 
 
 @pytest.fixture(params=["notebook", "site"])
 def head(request, monkeypatch):
     """A Chinese notebook's output stands alone. The site's is English, under the page's table."""
     if request.param == "site":
-        return f"<script>{i18n.script()}</script>"
+        return f"<script>{messages.script()}</script>"
     monkeypatch.setenv(i18n.VARIABLE, "zh")
     return ""
 
@@ -128,9 +133,9 @@ def test_the_view(page, head):
     assert english_in(element) == set()
 
 
-def test_a_recorded_view_is_given_the_present_script(page, labels):
+def test_a_recorded_view_is_given_the_present_script(page):
     old = re.sub("(?s)<script>.*", "<script>old()</script>", view()._repr_html_())
-    page.set_content(f"<script>{i18n.script()}</script>{labels.displayed(old)}")
+    page.set_content(f"<script>{messages.script()}</script>{messages.displayed(old)}")
     assert english_in(page.locator("attention-view")) == set()
     assert "需要 JavaScript" in page.locator("attention-view").text_content()
 

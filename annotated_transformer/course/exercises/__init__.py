@@ -17,7 +17,7 @@ from annotated_transformer.course.exercises import (
     training,
 )
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError
-from annotated_transformer.toolkit.i18n import tr
+from annotated_transformer.course.i18n import tr
 
 _MODULES = inputs, attention, layers, model, training, search, decoding, speed, today, pytorch
 CHECKS = {

@@ -11,8 +11,9 @@ from matplotlib.patches import Rectangle
 from annotated_transformer.course.exercises import fault
 from annotated_transformer.course.exercises.grading import Answer
 from annotated_transformer.course.exercises.linking import STAND_INS, wired
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.course.plots import panels
-from annotated_transformer.toolkit.i18n import in_chinese, tr
+from annotated_transformer.toolkit.i18n import in_chinese
 
 # `my_attention` has no mask, so the model uses `my_masked_attention` in its place.
 PARTS = [name for name in STAND_INS if name != "my_attention"]

@@ -12,10 +12,10 @@ from annotated_transformer.course.exercises.grading import Answer, WrongAnswerEr
 from annotated_transformer.course.exercises.linking import STAND_INS, alone, wired
 from annotated_transformer.course.exercises.stand_ins import my_multi_head
 from annotated_transformer.course.exercises.weights import changed, random_weights
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.attention import attention, attention_weights
 from annotated_transformer.model.masks import causal_mask, padding_mask
 from annotated_transformer.model.multihead import join_heads, split_heads
-from annotated_transformer.toolkit.i18n import tr
 
 
 def check_my_attention(answer: Answer) -> None:

@@ -3,9 +3,9 @@
 import torch
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.decoding.beam import search_all
 from annotated_transformer.decoding.scores import score
-from annotated_transformer.toolkit.i18n import tr
 from annotated_transformer.toolkit.translator import Translator
 
 # Sources, with references that are right but not what a model is likely to write.

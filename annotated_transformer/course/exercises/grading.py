@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from annotated_transformer.toolkit.i18n import tr
+from annotated_transformer.course.i18n import tr
 
 Answer = Callable[..., Any]
 

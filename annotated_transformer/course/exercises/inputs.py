@@ -7,8 +7,8 @@ import torch
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
 from annotated_transformer.course.exercises.linking import alone
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.embeddings import sinusoids
-from annotated_transformer.toolkit.i18n import tr
 
 
 def check_sentence_log_prob(answer: Answer) -> None:

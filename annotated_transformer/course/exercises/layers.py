@@ -18,9 +18,9 @@ from annotated_transformer.course.exercises.stand_ins import (
     my_multi_head,
 )
 from annotated_transformer.course.exercises.weights import changed, random_weights
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.attention import attention
 from annotated_transformer.model.masks import causal_mask, padding_mask
-from annotated_transformer.toolkit.i18n import tr
 
 _Sublayer = Callable[[Tensor], Tensor]
 _PADDING = padding_mask(torch.tensor([[3, 4, 5, 6], [7, 8, 0, 0]]))

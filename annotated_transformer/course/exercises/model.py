@@ -14,9 +14,9 @@ from annotated_transformer.course.exercises.stand_ins import (
     my_transformer,
 )
 from annotated_transformer.course.exercises.weights import changed, random_weights
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.encoder import EncoderLayer, ModelConfig
 from annotated_transformer.model.masks import causal_mask, padding_mask
-from annotated_transformer.toolkit.i18n import tr
 
 _SOURCE = torch.tensor([[3, 4, 5, 2], [9, 2, 0, 0]])
 _TARGET = torch.tensor([[1, 6, 7, 8], [1, 12, 11, 10]])

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same
-from annotated_transformer.toolkit.i18n import tr
+from annotated_transformer.course.i18n import tr
 
 
 def check_centre_rows(answer: Answer) -> None:

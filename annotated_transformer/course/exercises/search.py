@@ -12,12 +12,12 @@ from torch import Tensor
 
 from annotated_transformer.course.beam_example import NEXT
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.decoding.beam import Beam, Tokens, length_penalty
 from annotated_transformer.decoding.greedy import plain_greedy
 from annotated_transformer.model.attention import attention
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.i18n import tr
 from annotated_transformer.toolkit.translator import Translator
 from annotated_transformer.training.learning import BOS, EOS
 

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional as F
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
-from annotated_transformer.toolkit.i18n import tr
+from annotated_transformer.course.i18n import tr
 
 
 def check_mask_to_bias(answer: Answer) -> None:

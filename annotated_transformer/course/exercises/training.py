@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.i18n import tr
 from annotated_transformer.training.learning import (
     BOS,
     EOS,

@@ -1,4 +1,4 @@
-"""Figures that the reader can move. End a cell with `movable.show("query")`."""
+"""Figures that the reader can move. End a cell with `interactive.show("query")`."""
 
 import base64
 import html
@@ -12,9 +12,10 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from annotated_transformer.course.i18n import tr
 from annotated_transformer.course.interactive import data, stills
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.i18n import lang_attribute, tr
+from annotated_transformer.toolkit.i18n import lang_attribute
 from annotated_transformer.toolkit.views.style import STYLE
 
 FIGURES = {

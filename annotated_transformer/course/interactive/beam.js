@@ -65,13 +65,13 @@ function sentence({ words }) {
   return words.join(" ");
 }
 
-define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, say) => {
+define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, tr) => {
   let step = 1;
-  const size = new Slider(say("size"), { min: 1, max: searches.length, value: start }, () => go(0));
-  const [back, next] = [button(say("back"), () => go(-1)), button(say("next"), () => go(1))];
+  const size = new Slider(tr("size"), { min: 1, max: searches.length, value: start }, () => go(0));
+  const [back, next] = [button(tr("back"), () => go(-1)), button(tr("next"), () => go(1))];
   const penalised = html("input", { type: "checkbox", checked: "" });
   penalised.onchange = () => go(0);
-  const tree = picture(WIDTH, ROW, say("tree"));
+  const tree = picture(WIDTH, ROW, tr("tree"));
   const [candidates, finished] = [html("tbody"), html("tbody")];
   const [counter, caption, status] = [html("b"), html("caption"), statusLine()];
 
@@ -80,7 +80,7 @@ define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, sa
     const { p, log_p, fate } = candidate;
     const before = Math.exp(log_p) / p;
     const product = step > 1 ? `${probability(before)} × ${p}` : `${p}`;
-    const verdict = html("td", { class: `fate ${fate}` }, [say(fate)]);
+    const verdict = html("td", { class: `fate ${fate}` }, [tr(fate)]);
     return row(sentence(candidate), [product, fixed(log_p), verdict]);
   }
 
@@ -105,8 +105,8 @@ define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, sa
     // A button that is `disabled` would lose the keyboard's focus.
     back.setAttribute("aria-disabled", `${step === 1}`);
     next.setAttribute("aria-disabled", `${step === search.length}`);
-    counter.textContent = say("step", { step, steps: search.length });
-    caption.textContent = say("candidates", { step });
+    counter.textContent = tr("step", { step, steps: search.length });
+    caption.textContent = tr("candidates", { step });
     tree.setAttribute("viewBox", `0 0 ${WIDTH} ${ROW * step + BOX.height}`);
     tree.replaceChildren(
       label(place(0.5, 0), "BOS"),
@@ -121,23 +121,23 @@ define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, sa
     results.hidden = ranked.length === 0;
     const beam = latest.filter(({ fate }) => fate === "kept");
     if (step < search.length) {
-      status.textContent = say("beam", { step, beam: beam.map(sentence).join(say("comma")) });
+      status.textContent = tr("beam", { step, beam: beam.map(sentence).join(tr("comma")) });
     } else {
-      const best = say("best", { best: sentence(ranked[0]), score: fixed(ranked[0].score) });
-      const reason = say(beam.length ? "behind" : "empty", { size: size.value });
-      status.textContent = reason + say("space") + best;
+      const best = tr("best", { best: sentence(ranked[0]), score: fixed(ranked[0].score) });
+      const reason = tr(beam.length ? "behind" : "empty", { size: size.value });
+      status.textContent = reason + tr("space") + best;
     }
   }
 
   const head = (/** @type {string[]} */ keys) =>
-    html("thead", {}, [headings(keys.map((key) => say(key)))]);
+    html("thead", {}, [headings(keys.map((key) => tr(key)))]);
   const results = html("div", {}, [
     html("table", { class: "results" }, [
-      html("caption", {}, [say("results")]),
+      html("caption", {}, [tr("results")]),
       head(["hypothesis", "log_p", "penalty", "score"]),
       finished,
     ]),
-    html("label", { class: "tick" }, [penalised, say("penalised", { alpha })]),
+    html("label", { class: "tick" }, [penalised, tr("penalised", { alpha })]),
   ]);
   go(0);
   return [

@@ -3,7 +3,7 @@
 
 /** @typedef {Record<string, string | number>} Attributes */
 /** @typedef {Node | string} Child */
-/** @typedef {(key: string, values?: Attributes) => string} Say */
+/** @typedef {(key: string, values?: Attributes) => string} Translate */
 
 /** @template {Element} T @param {T} element @param {Attributes} attributes @param {Child[]} children */
 function filled(element, attributes, children) {
@@ -122,7 +122,7 @@ export class Slider {
 
 /**
  * @template Numbers
- * @param {string} name @param {(numbers: Numbers, say: Say) => Child[]} build
+ * @param {string} name @param {(numbers: Numbers, tr: Translate) => Child[]} build
  */
 export function define(name, build) {
   class Figure extends HTMLElement {
@@ -131,12 +131,12 @@ export function define(name, build) {
       const { numbers, words, style } = JSON.parse(this.dataset.figure);
       // A translated page has a table of its own words, keyed by the English.
       const table = Reflect.get(globalThis, "annotatedTransformerWords") ?? {};
-      /** @type {Say} */
-      const say = (key, values = {}) =>
+      /** @type {Translate} */
+      const tr = (key, values = {}) =>
         String(table[words[key]] ?? words[key]).replace(/\{(\w+)\}/g, (_, gap) => `${values[gap]}`);
-      const figure = html("div", { class: "figure", role: "group", "aria-label": say("title") }, [
-        html("p", { class: "hint" }, [html("b", {}, [say("title")]), " ", say("hint")]),
-        ...build(numbers, say),
+      const figure = html("div", { class: "figure", role: "group", "aria-label": tr("title") }, [
+        html("p", { class: "hint" }, [html("b", {}, [tr("title")]), " ", tr("hint")]),
+        ...build(numbers, tr),
       ]);
       // On these keys a notebook would move to another cell, and the site to another page.
       figure.onkeydown = (event) => {

@@ -69,11 +69,11 @@ function pair(wavelength, last, name) {
   return { element, move };
 }
 
-define("positions", (/** @type {Numbers} */ { start, last, wavelengths }, say) => {
-  const position = new Slider(say("position"), { min: 0, max: last, value: start }, draw);
+define("positions", (/** @type {Numbers} */ { start, last, wavelengths }, tr) => {
+  const position = new Slider(tr("position"), { min: 0, max: last, value: start }, draw);
   const pairs = wavelengths.map((wavelength, i) => {
     const turn = fixed(wavelength, wavelength < 10 ? 1 : 0);
-    return pair(wavelength, last, say("pair", { sin: 2 * i, cos: 2 * i + 1, turn }));
+    return pair(wavelength, last, tr("pair", { sin: 2 * i, cos: 2 * i + 1, turn }));
   });
   const [caption, cells, status] = [html("caption"), html("tr"), statusLine()];
   const columns = headings(pairs.flatMap((_, i) => [`${2 * i}`, `${2 * i + 1}`]));
@@ -82,11 +82,11 @@ define("positions", (/** @type {Numbers} */ { start, last, wavelengths }, say) =
   function draw() {
     const values = pairs.flatMap(({ move }) => move(position.value)).map((value) => fixed(value));
     position.show(`${position.value}`);
-    caption.textContent = say("row", { position: position.value });
+    caption.textContent = tr("row", { position: position.value });
     cells.replaceChildren(
       ...values.map((value, i) => html("td", { class: WAVES[i % 2][0] }, [value])),
     );
-    status.textContent = caption.textContent + say("colon") + values.join(", ");
+    status.textContent = caption.textContent + tr("colon") + values.join(", ");
   }
 
   draw();

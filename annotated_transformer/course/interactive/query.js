@@ -81,13 +81,13 @@ class Plane {
   }
 }
 
-define("query", (/** @type {Numbers} */ { tokens, keys, values, start }, say) => {
+define("query", (/** @type {Numbers} */ { tokens, keys, values, start }, tr) => {
   const sliders = ["across", "up"].map((name, i) => {
     const range = { min: -REACH[i], max: REACH[i], step: 0.1, value: start[i] };
-    return new Slider(say(name), range, draw);
+    return new Slider(tr(name), range, draw);
   });
-  const asked = new Plane([REACH, REACH.map((reach) => -reach)], say("keys_picture"));
-  const answered = new Plane(values, say("values_picture"));
+  const asked = new Plane([REACH, REACH.map((reach) => -reach)], tr("keys_picture"));
+  const answered = new Plane(values, tr("values_picture"));
   const [pointer, threads, mixed] = [svg("g"), svg("g"), svg("g")];
   const corners = values.map((value) => answered.place(value)).join(" ");
   asked.element.append(
@@ -111,10 +111,10 @@ define("query", (/** @type {Numbers} */ { tokens, keys, values, start }, say) =>
     class: "grip q",
     tabindex: 0,
     role: "application",
-    "aria-label": say("grip"),
+    "aria-label": tr("grip"),
   });
   const [body, status] = [html("tbody"), statusLine()];
-  const names = ["token", "key", "product", "scaled", "weight"].map((key) => say(key));
+  const names = ["token", "key", "product", "scaled", "weight"].map((key) => tr(key));
 
   function draw() {
     const query = sliders.map((slider) => slider.value);
@@ -144,7 +144,7 @@ define("query", (/** @type {Numbers} */ { tokens, keys, values, start }, say) =>
     );
     const terms = values.map((value, i) => `${fixed(weights[i])} × ${written(value)}`);
     const whole = (/** @type {string} */ text) => text.replaceAll(" ", "\u00a0");
-    status.textContent = say("status", {
+    status.textContent = tr("status", {
       terms: terms.map(whole).join(" + "),
       mix: whole(written(mix, fixed)),
     });
@@ -171,11 +171,11 @@ define("query", (/** @type {Numbers} */ { tokens, keys, values, start }, say) =>
 
   draw();
   const titled = (/** @type {string} */ title, /** @type {Element[]} */ parts) =>
-    html("div", {}, [html("p", {}, [say(title)]), html("div", { class: "plane" }, parts)]);
+    html("div", {}, [html("p", {}, [tr(title)]), html("div", { class: "plane" }, parts)]);
   return [
     html("div", { class: "controls" }, [
       ...sliders.map((slider) => slider.element),
-      button(say("reset"), () => moveTo(start)),
+      button(tr("reset"), () => moveTo(start)),
     ]),
     html("div", { class: "panels" }, [
       titled("keys", [asked.element, grip]),

@@ -48,22 +48,22 @@ function numberLines(lists, names, reach) {
   });
 }
 
-define("scale", (/** @type {Numbers} */ { sizes, start, products }, say) => {
+define("scale", (/** @type {Numbers} */ { sizes, start, products }, tr) => {
   let drawn = 0;
-  const size = new Slider(say("size"), { min: 0, max: sizes.length - 1, value: start }, draw);
-  const again = button(say("again"), () => {
+  const size = new Slider(tr("size"), { min: 0, max: sizes.length - 1, value: start }, draw);
+  const again = button(tr("again"), () => {
     drawn = (drawn + 1) % products.length;
     draw();
   });
   const reach = 10 * Math.ceil(Math.max(...products.flat(2).map(Math.abs)) / 10);
-  const lines = picture(340, 130, say("lines"));
+  const lines = picture(340, 130, tr("lines"));
   const [body, status] = [html("tbody"), statusLine()];
   const halves = ["plain", "scaled"].map((half) =>
-    html("th", { colspan: 2, scope: "col", class: "half" }, [say(half)]),
+    html("th", { colspan: 2, scope: "col", class: "half" }, [tr(half)]),
   );
   const head = html("thead", {}, [
     html("tr", {}, [html("td"), ...halves]),
-    headings(["key", "score", "weight", "score", "weight"].map((key) => say(key))),
+    headings(["key", "score", "weight", "score", "weight"].map((key) => tr(key))),
   ]);
 
   function draw() {
@@ -78,12 +78,12 @@ define("scale", (/** @type {Numbers} */ { sizes, start, products }, say) => {
       ),
     );
     const names = [
-      say("plain_spread", { spread: fixed(spread(plain)) }),
-      say("scaled_spread", { spread: fixed(spread(scaled)), root: short(Math.sqrt(dK)) }),
+      tr("plain_spread", { spread: fixed(spread(plain)) }),
+      tr("scaled_spread", { spread: fixed(spread(scaled)), root: short(Math.sqrt(dK)) }),
     ];
     lines.replaceChildren(...numberLines([plain, scaled], names, reach));
-    lines.setAttribute("aria-label", [say("lines"), ...names].join(say("stop")));
-    status.textContent = say("status", {
+    lines.setAttribute("aria-label", [tr("lines"), ...names].join(tr("stop")));
+    status.textContent = tr("status", {
       size: dK,
       plain: fixed(Math.max(...sharp)),
       scaled: fixed(Math.max(...soft)),

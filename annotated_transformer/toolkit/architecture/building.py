@@ -1,4 +1,4 @@
-"""Making a model of sizes that came from outside, without side effects on the process."""
+"""Building a model from sizes that came from outside, and wrapping errors in a user's class."""
 
 import contextlib
 import random
@@ -18,8 +18,8 @@ from torch.overrides import TorchFunctionMode
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.system.device import is_out_of_memory
 from annotated_transformer.training.learning import BOS, EOS
+from ..system.device import is_out_of_memory
 
 _LAYER_BYTES = 50_000  # the Python objects of one layer, however narrow
 _LIBRARIES = (str(Path(__file__).parents[2]), str(Path(torch.__file__).parent), contextlib.__file__)
@@ -99,7 +99,7 @@ def wrap_errors(name: str, doing: str) -> Iterator[None]:
 
 
 def wrap_user_errors(model: Transformer, doing: str) -> AbstractContextManager[None]:
-    """`blaming`, if the model's class is the user's."""
+    """`wrap_errors`, if the model's class is the user's."""
     ours = type(model).__module__.startswith("annotated_transformer.")
     return contextlib.nullcontext() if ours else wrap_errors(type(model).__name__, doing)
 
@@ -110,16 +110,20 @@ def build(config: ModelConfig, seed: int = 0, kind: type[Transformer] = Transfor
         return kind(config)
 
 
+def longest_input(config: ModelConfig, wanted: int) -> int:
+    """`wanted` tokens, or fewer if the model has learned positions for fewer."""
+    return min(wanted, config.positions) if config.learned_positions else wanted
+
+
 def random_ids(config: ModelConfig, rows: int, length: int) -> tuple[Tensor, Tensor]:
     """Sources and targets, no longer than any learned positions. They use the process's seed."""
-    length = min(length, config.positions) if config.learned_positions else length
-    source, target = torch.randint(4, config.vocab_size, (2, rows, length))
+    source, target = torch.randint(4, config.vocab_size, (2, rows, longest_input(config, length)))
     source[:, -1], target[:, 0] = EOS, BOS
     return source, target
 
 
 def noise(name: str, like: Tensor) -> Tensor:
-    """Values of a size that suits a weight, the same on any machine and in any release."""
+    """Fixed pseudo-random values for a weight, the same on any machine and in any release."""
     drawn = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(10_007)
     scale = like.size(-1) ** -0.5 if like.dim() > 1 else 0.1
     return torch.from_numpy(np.resize((scale * drawn).astype("float32"), like.shape))

@@ -1,4 +1,4 @@
-"""`check_model`: the promises that training and search rely on, tried on made-up ids."""
+"""`check_model`: test a model's causality, masking, cache and gradients on random ids."""
 
 from contextlib import suppress
 from functools import partial
@@ -10,9 +10,9 @@ from annotated_transformer.decoding.cache import Stepper
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.architecture import attributes, building
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.scale import Objective
+from . import attributes, building
 
 _SHORT, LONG = 8, 256  # tokens. The second is the default of max_length.
 _LEAST = 64  # search may write 50 tokens more than it reads
@@ -119,7 +119,7 @@ def _check_outputs(model: Transformer, length: int) -> None:
 
 @torch.no_grad()
 def _workable_length(model: Transformer, most: int) -> int:
-    """A table of positions may well end before `most`. It must not end before `_LEAST`."""
+    """Find a length, up to `most`, that the model can read. Refuse it if `_LEAST` is too long."""
     for length in (most, 2 * _LEAST):
         with suppress(IndexError, RuntimeError, ValueError, AssertionError):
             _whole(model, *building.random_ids(model.config, 1, length))
@@ -137,7 +137,7 @@ def _loss(model: Transformer, rows: int, length: int) -> Tensor:
 
 
 def _check_registered(model: Transformer) -> None:
-    """Every weight that the loss depends on must be one that PyTorch knows to be the model's."""
+    """Refuse a model whose loss depends on a weight that is not among its parameters."""
     nodes, coming = set(), [_loss(model, 3, _SHORT).grad_fn]
     while coming:
         if (node := coming.pop()) and node not in nodes:
@@ -158,7 +158,7 @@ def _check_registered(model: Transformer) -> None:
 
 
 def _check_gradients(model: Transformer, length: int) -> None:
-    """A router leaves some experts idle, so draw the weights again for as long as that helps."""
+    """Refuse weights that never get a gradient. The weights are redrawn, to wake idle experts."""
     unused = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     fruitless = 0
     while unused and fruitless < _PATIENCE:

@@ -1,4 +1,4 @@
-"""Telling a user's subclass of `Transformer` from any other, without storing or importing code."""
+"""Fingerprints of a user's subclass of `Transformer`, which identify it without its code."""
 
 import platform
 from collections.abc import Mapping
@@ -13,8 +13,9 @@ from torch import Tensor
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.architecture import attributes, building
 from annotated_transformer.training.learning import BOS, EOS
+from ..system.files import interpreting
+from . import attributes, building
 
 TRIAL_VOCABULARY = 300  # a class is tried before its vocabulary has been learnt
 _PRINT = 16  # the numbers in a fingerprint
@@ -66,7 +67,7 @@ def _trials(model: Transformer) -> dict[str, list[float]]:
     """A logit at each of 16 places, for the lengths that the class can take, and with dropout."""
     found = {}
     for name, length in [*((f"{n} tokens", n) for n in _LENGTHS), (_TRAINING, _LENGTHS[0])]:
-        length = min(length, model.config.positions) if model.config.learned_positions else length
+        length = building.longest_input(model.config, length)
         with suppress(Exception), building.seeded(0):  # the user's code may fail in any way
             logits = model.train(name == _TRAINING)(*_fixed_pair(model.config, length))
             found[name] = _rounded(logits[0, torch.linspace(0, length - 1, _PRINT).long(), -1])
@@ -142,7 +143,7 @@ def _is_name(dotted: str) -> bool:
 
 
 def to_json(identity: Identity | None) -> dict[str, Any]:
-    """The paper's model stays in format 1, which earlier releases can open."""
+    """Its keys in `model.json` and `run.json`. The paper's model stays in format 1."""
     if not identity:
         return {"format": 1}
     described = asdict(identity)
@@ -153,7 +154,7 @@ def to_json(identity: Identity | None) -> dict[str, Any]:
 def from_json(description: Mapping[str, Any], path: Path) -> Identity | None:
     if "architecture" not in description and description["format"] == 1:
         return None
-    try:
+    with interpreting(path):
         found = Identity(**description["architecture"], trials=description.get("trials", {}))
         # These go into a line for the user to type.
         if not (found.name.isidentifier() and _is_name(found.module)):
@@ -161,8 +162,6 @@ def from_json(description: Mapping[str, Any], path: Path) -> Identity | None:
         for numbers in (found.fingerprint, *found.trials.values()):
             if numbers is not None:
                 torch.tensor(numbers, dtype=torch.float64).view(_PRINT)
-    except (KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged: {error!r}") from error
     return found
 
 

@@ -6,8 +6,8 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
-from annotated_transformer.toolkit.corpus.lexicon import UNSPACED, learn_lexicon
-from annotated_transformer.toolkit.corpus.pairs import Pair
+from .lexicon import UNSPACED, learn_lexicon
+from .pairs import Pair
 
 _NUMBER = re.compile(r"[0-9]+")
 _STOPS = ".!?。！？"

@@ -6,15 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.languages import (
-    choose,
-    is_label,
-    matches,
-    mentioned_in,
-    named_by,
-    rarer_code,
-)
-from annotated_transformer.toolkit.corpus.pairs import ReadOptions, clean
+from .languages import choose, is_label, matches, mentioned_in, named_by, rarer_code
+from .pairs import ReadOptions, clean
 
 _TITLE_ROWS = 20
 _SOURCE = {"source", "src", "input", "original", "from", "quelle", "ausgangstext", "原文"}
@@ -112,7 +105,7 @@ def without_header(sample: list[list[str]], options: ReadOptions, where: str) ->
 
 
 def _traits(row: list[str]) -> set[object]:
-    """What a heading may differ in from the cells below it."""
+    """The features in which a header may differ from the rows below it."""
     firsts = (re.search(r"[^\W\d_]", cell) for cell in row)
     scripts = [first and unicodedata.name(first[0], "?").split()[0] for first in firsts]
     return {
@@ -123,7 +116,7 @@ def _traits(row: list[str]) -> set[object]:
 
 
 def _could_be_header(first: list[str], body: list[list[str]], options: ReadOptions) -> bool:
-    """A row of labels is a pair only if it names nothing, and is like the rows below it."""
+    """Whether an unrecognised first row names a language or role, or is unlike the rest."""
     if not all(map(is_label, first)):
         return False
     wanted = options.source_lang, options.target_lang
@@ -140,7 +133,7 @@ def _could_be_header(first: list[str], body: list[list[str]], options: ReadOptio
 def find_header(
     sample: list[tuple[int, list[str]]], options: ReadOptions, where: str
 ) -> tuple[int, list[str], Columns | None]:
-    """Its line, its cells, and the columns if it names them. With no header, the line is 0."""
+    """Return the header's line (0 if none), its cells, and the columns if it names them."""
     rows = [cells for _, cells in sample]
     for index, (number, cells) in enumerate(
         sample[:_TITLE_ROWS] if options.header is not False else ()
@@ -170,7 +163,7 @@ def find_header(
 def under_unknown_header(
     header: list[str], body: list[list[str]], options: ReadOptions, where: str
 ) -> Columns:
-    """One heading that names its language or its role is enough to say which way round they go."""
+    """Choose the columns. One heading that names a language or a role decides their order."""
     columns, wanted = (
         without_header(body or [header], options, where),
         (options.source_lang, options.target_lang),

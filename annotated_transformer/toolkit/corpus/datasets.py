@@ -1,4 +1,4 @@
-"""The data sets that have names."""
+"""The named data sets: Multi30k, Tatoeba, WMT14 and `lab`."""
 
 import gzip
 from collections.abc import Callable, Iterator
@@ -11,18 +11,11 @@ import langcodes
 
 from annotated_transformer.data.lab import lab_sentences
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import download, languages
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.formats import aligned_rows, read_single
-from annotated_transformer.toolkit.corpus.holdout import hold_out, source_key
-from annotated_transformer.toolkit.corpus.pairs import (
-    Contents,
-    Corpus,
-    Pair,
-    Reading,
-    ReadOptions,
-    Row,
-)
+from . import download, languages
+from .file import File
+from .formats import aligned_rows, read_single
+from .holdout import hold_out, source_key
+from .pairs import Corpus, Pair, Reading, ReadOptions, Row
 
 MULTI30K_URL = (
     "https://raw.githubusercontent.com/multi30k/dataset/"
@@ -94,9 +87,7 @@ def _tatoeba(split: str, source: str, target: str) -> _Found:
         raise InputError(f"{other} is not a language code that tatoeba could have") from error
     path = download.fetch(f"tatoeba/{code}-eng.zip", f"{TATOEBA_URL}{code}-eng.zip")
     columns = ("1", "2") if source == "en" else ("2", "1")
-    whole = Corpus(
-        Contents(str(path), read_single(File(path), ReadOptions(columns=columns, header=False)))
-    )
+    whole = Corpus(str(path), read_single(File(path), ReadOptions(columns=columns, header=False)))
 
     @cache
     def held() -> list[Pair]:
@@ -199,4 +190,4 @@ def open_named(text: str, options: ReadOptions, purpose: str) -> Corpus:
     metadata = {"about": data.about, "columns": f"{source} and {target}"}
     reading = Reading(lambda: found()[0](), source, target, metadata, by_line=True)
     valid = (lambda: open_named(name, options, "valid")) if split == "train" else None
-    return Corpus(Contents(f"{name}:{split}", reading, lambda: found()[1], valid, by_name=True))
+    return Corpus(f"{name}:{split}", reading, lambda: found()[1], valid, by_name=True)

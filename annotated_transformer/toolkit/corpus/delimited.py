@@ -9,19 +9,19 @@ from functools import partial
 from itertools import islice
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.encodings import MAX_LINE
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions
-from annotated_transformer.toolkit.corpus.records import read_object_column
-from annotated_transformer.toolkit.corpus.tables import read_table
+from . import languages
+from .encodings import MAX_LINE
+from .file import File
+from .pairs import Reading, ReadOptions
+from .records import read_object_column
+from .tables import read_table
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _QUOTED = r'"(?:[^"]|"")*+"'
 
 
 def _find_separator(lines: list[str], file: File) -> str:
-    """The one that gives most rows the same width. Commas in sentences have a space after them."""
+    """Find the separator that gives most rows one width. Commas in sentences precede a space."""
     if lines and (declared := re.fullmatch(r"sep=([\t;,|])", lines[0], re.IGNORECASE)):
         return declared[1]
     text = "\n".join(lines)

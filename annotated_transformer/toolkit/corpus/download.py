@@ -5,8 +5,8 @@ import zipfile
 from pathlib import Path
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.system.console import progress_bar
-from annotated_transformer.toolkit.system.files import atomic, cache_folder, unwinding_on_sigterm
+from ..system.console import progress_bar
+from ..system.files import atomic, cache_folder, unwinding_on_sigterm
 
 
 class UnavailableError(InputError):
@@ -38,7 +38,7 @@ def check_online(name: str, origin: str) -> None:
 
 
 def _check_zip(file: str) -> None:
-    """These have no fixed hash, but carry checksums of their own. A ValueError is retried."""
+    """Check a zip's own checksums, as it has no fixed hash. pooch retries after a ValueError."""
     try:
         with zipfile.ZipFile(file) as archive:
             if damaged := archive.testzip():

@@ -26,7 +26,7 @@ def check_name(encoding: str) -> str:
 
 
 def encoding_of(head: bytes, named: str | None = None) -> str:
-    """That of a byte order mark, else the named one, else UTF-8 or UTF-16."""
+    """The encoding of a byte order mark, else the named one, else UTF-8 or UTF-16."""
     if (marked := json.detect_encoding(head)) in ("utf-8-sig", "utf-16", "utf-32"):
         return marked
     if named:

@@ -14,11 +14,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import encodings
-from annotated_transformer.toolkit.corpus.pairs import ReadOptions
+from . import encodings
+from .pairs import ReadOptions
 
 MAX_DOCUMENT = 1_000_000_000  # characters, of a format that is parsed whole
-# Text packs to a fifth or so. A file that swells far more than that is not a corpus.
+# Text packs to a fifth or so. A file that unpacks to far more than that is not a corpus.
 MAX_COMPRESSION_RATIO, MIN_UNPACKED_LIMIT = 200, 50_000_000
 
 _HEAD = 1 << 20
@@ -104,8 +104,8 @@ class File:
     def check_size(self, unpacked: int) -> None:
         if unpacked > self.room():
             raise InputError(
-                f"{self} unpacks to more than the limit of {MAX_COMPRESSION_RATIO} times its size. If it "
-                "really is a corpus, unpack it first"
+                f"{self} unpacks to more than the limit of {MAX_COMPRESSION_RATIO} times its size. "
+                "If it really is a corpus, unpack it first"
             )
 
     def is_unicode(self) -> bool:

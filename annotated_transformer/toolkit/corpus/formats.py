@@ -8,19 +8,14 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.delimited import read_delimited
-from annotated_transformer.toolkit.corpus.file import File, encoding_metadata, with_encodings
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, Row, choose_part
-from annotated_transformer.toolkit.corpus.records import read_json_file, read_parquet
-from annotated_transformer.toolkit.corpus.sgml import (
-    has_segments,
-    read_wmt_xml,
-    root_of,
-    segment_rows,
-)
-from annotated_transformer.toolkit.corpus.tmx import read_tmx
-from annotated_transformer.toolkit.corpus.xlsx import read_xlsx
+from . import languages
+from .delimited import read_delimited
+from .file import File, encoding_metadata, with_encodings
+from .pairs import Reading, ReadOptions, Row, choose_part
+from .records import read_json_file, read_parquet
+from .sgml import has_segments, read_wmt_xml, root_of, segment_rows
+from .tmx import read_tmx
+from .xlsx import read_xlsx
 
 _OF_PAIRS = (".tsv", ".csv", ".json", ".jsonl", ".ndjson", ".tmx", ".parquet", ".xlsx")
 _MARKED_UP = (".sgm", ".sgml", ".xml")

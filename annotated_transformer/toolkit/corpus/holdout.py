@@ -4,11 +4,11 @@ import hashlib
 import heapq
 from collections.abc import Iterable
 
-from annotated_transformer.toolkit.corpus.pairs import Pair
+from .pairs import Pair
 
 
 def source_key(source: str) -> bytes:
-    """Equal for sources that differ only in case, spacing or the final punctuation mark."""
+    """A hash that is equal for sources that differ only in case, spacing or the final stop."""
     text = "".join(source.casefold().split())
     return hashlib.blake2b((text.rstrip(".!?。！？") or text).encode(), digest_size=8).digest()
 

@@ -68,7 +68,7 @@ def normalise(lang: str | None) -> str | None:
 
 
 def is_code(lang: str) -> bool:
-    """False for a name of the user's own."""
+    """Whether `lang` is a real language's code, and not a name of the user's own."""
     return bool(_TAG.fullmatch(lang.lower())) and langcodes.tag_is_valid(lang)
 
 
@@ -160,7 +160,7 @@ def matches(wanted: str, present: list[str | None]) -> list[int]:
 def choose(
     present: list[str], source: str | None, target: str | None, where: str
 ) -> tuple[int, int]:
-    """Which two of a file's languages to read. With two and no wish, the file's own order."""
+    """Choose the source and the target among a file's languages, by default in its order."""
     listed = ", ".join(present)
     chosen: list[int | None] = []
     for lang in (source, target):

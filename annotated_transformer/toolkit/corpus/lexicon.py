@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from annotated_transformer.toolkit.corpus.pairs import Pair
+from .pairs import Pair
 
 # Thai and Lao, Burmese, Khmer, kana and Han have no spaces, so each character is a unit.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import overload
 
 from annotated_transformer.errors import InputError, printable
-from annotated_transformer.toolkit.system.files import sha256
+from ..system.files import sha256
 
 Pair = tuple[str, str]
 Row = tuple[int, Pair | str]  # a line's number, and its pair or the reason why it has none
@@ -21,7 +21,7 @@ _IN_MEMORY = 50_000_000  # characters; a larger corpus is read from its files ea
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about how to read some files."""
+    """The user's options for reading files."""
 
     source_lang: str | None = None
     target_lang: str | None = None
@@ -34,7 +34,7 @@ class ReadOptions:
 
 
 def choose_part(names: list[str], options: ReadOptions, holds: str) -> str:
-    """The one of a file's sheets, members or lists that is meant."""
+    """Choose among a file's sheets, members or lists, by `--part` if there are several."""
     chosen = [name for name in names if options.part in (None, name)]
     if len(chosen) != 1:
         advice = f"none is {options.part!r}" if options.part else "choose one with --part"
@@ -44,7 +44,7 @@ def choose_part(names: list[str], options: ReadOptions, holds: str) -> str:
 
 @dataclass
 class Reading:
-    """How some files were understood."""
+    """What a format's reader returns: the rows, the languages, and metadata for `inspect`."""
 
     rows: Callable[[], Iterable[Row]]
     source_lang: str | None
@@ -68,6 +68,16 @@ class Statistics:
     pairs: list[Pair] | None = field(default_factory=list)
 
 
+def check_text(text: object, place: str) -> None:
+    """Refuse what is not a string of valid Unicode."""
+    if not isinstance(text, str):
+        raise InputError(f"{place} is not a string: {text!r:.60}")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{place} is not valid Unicode, at character {error.start + 1}") from error
+
+
 def clean(text: str) -> str:
     """Compose accents, and trim the edges. The text is otherwise as it was written."""
     return unicodedata.normalize("NFC", text.strip().strip("\ufeff").strip())
@@ -84,15 +94,22 @@ def _cleaned(rows: Iterable[Row]) -> Iterator[Row]:
         yield number, row
 
 
-@dataclass
-class Contents:
-    """What the package knows of a corpus, and does not promise to its users."""
+@dataclass(eq=False)
+class Corpus:
+    """Sentence pairs, as `read_corpus` returns them: a read-only sequence of (source, target).
+
+    `source_lang` and `target_lang` are language codes, or None where nothing named them.
+    `print(corpus)` shows what was understood.
+    """
 
     name: str
     reading: Reading
     files: Callable[[], Sequence[Path]] = tuple  # a named set's are fetched when first needed
     valid: Callable[[], "Corpus"] | None = None  # a named set's own validation pairs
     by_name: bool = False  # whether a run that has prepared it need look at nothing but its name
+
+    def __post_init__(self) -> None:
+        self.source_lang, self.target_lang = self.reading.source_lang, self.reading.target_lang
 
     @cached_property
     def statistics(self) -> Statistics:
@@ -128,7 +145,7 @@ class Contents:
         return [sha256(path) for path in self.files()]
 
     def signature(self) -> str:
-        """The same for the same files read the same way, and quick to work out."""
+        # It is the same for the same files read the same way, and quick to work out.
         parts = [self.name, self.reading.metadata, *self.hashes]
         return (
             hashlib.sha256(repr(parts).encode()).hexdigest()
@@ -136,41 +153,26 @@ class Contents:
             else self.statistics.digest
         )
 
-
-class Corpus:
-    """Sentence pairs, as `read_corpus` returns them: a read-only sequence of (source, target).
-
-    `source_lang` and `target_lang` are language codes, or None where nothing named them.
-    `print(corpus)` shows what was understood.
-    """
-
-    def __init__(self, contents: Contents) -> None:
-        self.source_lang = contents.reading.source_lang
-        self.target_lang = contents.reading.target_lang
-        self.contents = contents
-
     @property
     def dropped(self) -> dict[str, int]:
         """How many rows gave no pair, by reason."""
-        return dict(self.contents.statistics.dropped)
+        return dict(self.statistics.dropped)
 
     def __len__(self) -> int:
-        return self.contents.statistics.count
+        return self.statistics.count
 
     def __iter__(self) -> Iterator[Pair]:
-        if self.contents.statistics.pairs is not None:
-            return iter(self.contents.statistics.pairs)
-        return (
-            row for _, row in _cleaned(self.contents.reading.rows()) if not isinstance(row, str)
-        )
+        if self.statistics.pairs is not None:
+            return iter(self.statistics.pairs)
+        return (row for _, row in _cleaned(self.reading.rows()) if not isinstance(row, str))
 
     @overload
     def __getitem__(self, index: int) -> Pair: ...
     @overload
     def __getitem__(self, index: slice) -> list[Pair]: ...
     def __getitem__(self, index: int | slice) -> Pair | list[Pair]:
-        if self.contents.statistics.pairs is not None:
-            return self.contents.statistics.pairs[index]
+        if self.statistics.pairs is not None:
+            return self.statistics.pairs[index]
         chosen = range(len(self))[index]
         if isinstance(chosen, int):
             return next(islice(self, chosen, None))
@@ -179,11 +181,11 @@ class Corpus:
 
     def __repr__(self) -> str:
         langs = f"{self.source_lang} to {self.target_lang}"
-        return f"<Corpus {self.contents.name}: {len(self):,} pairs, {langs}>"
+        return f"<Corpus {self.name}: {len(self):,} pairs, {langs}>"
 
     def __str__(self) -> str:
-        statistics, unit = self.contents.statistics, self.contents.reading.unit
-        lines = {"data": self.contents.name, **self.contents.reading.metadata}
+        statistics, unit = self.statistics, self.reading.unit
+        lines = {"data": self.name, **self.reading.metadata}
         lines["languages"] = f"{self.source_lang or 'unnamed'} to {self.target_lang or 'unnamed'}"
         lines["pairs"] = f"{statistics.count:,}"
         for side, lengths in zip(("source", "target"), statistics.lengths, strict=True):

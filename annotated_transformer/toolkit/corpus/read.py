@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.datasets import DATA_SETS, open_named
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.formats import language_of, read_aligned, read_single
-from annotated_transformer.toolkit.corpus.pairs import Contents, Corpus, Reading, ReadOptions, Row
-from annotated_transformer.toolkit.system.files import user_path
+from ..system.files import user_path
+from . import languages
+from .datasets import DATA_SETS, open_named
+from .file import File
+from .formats import language_of, read_aligned, read_single
+from .pairs import Corpus, Reading, ReadOptions, Row
 
 Data = str | os.PathLike[str] | Corpus | Iterable[Sequence[str]]
 
@@ -55,7 +55,7 @@ def _from_pairs(pairs: Any, options: ReadOptions) -> Corpus:
             raise InputError(f"pair {number} is not two strings, (source, target): {pair!r:.80}")
         rows.append((number, (sides[0], sides[1])))
     reading = Reading(lambda: rows, options.source_lang, options.target_lang, unit="pair")
-    return Corpus(Contents("pairs from Python", reading))
+    return Corpus("pairs from Python", reading)
 
 
 def _file(path: Path) -> File:
@@ -99,7 +99,7 @@ def open_corpus(data: Sequence[Data], options: ReadOptions, purpose: str = "trai
             f"{reading.source_lang or 'the source'}. "
             "Swap the languages, the two files, or the columns (--columns 2,1)"
         )
-    return Corpus(Contents(name, reading, lambda: [file.path for file in files]))
+    return Corpus(name, reading, lambda: [file.path for file in files])
 
 
 def open_each_reference(paths: Sequence[Any], options: ReadOptions) -> list[Corpus]:

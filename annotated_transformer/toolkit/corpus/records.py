@@ -10,12 +10,12 @@ from itertools import islice
 from typing import Any
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.columns import Columns, from_header, key_of
-from annotated_transformer.toolkit.corpus.encodings import MAX_LINE
-from annotated_transformer.toolkit.corpus.file import MAX_DOCUMENT, File
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, Row, choose_part, clean
-from annotated_transformer.toolkit.corpus.tables import Table, read_table
-from annotated_transformer.toolkit.system.extras import require
+from ..system.extras import require
+from .columns import Columns, from_header, key_of
+from .encodings import MAX_LINE
+from .file import MAX_DOCUMENT, File
+from .pairs import Reading, ReadOptions, Row, choose_part, clean
+from .tables import Table, read_table
 
 Records = Callable[[], Iterator[tuple[int, Any]]]
 

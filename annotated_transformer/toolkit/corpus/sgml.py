@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages, xml
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, Row
+from . import languages, xml
+from .file import File
+from .pairs import Reading, ReadOptions, Row
 
 _Segments = dict[tuple[str, str], list[str]]  # by document and id: one text for each translator
 

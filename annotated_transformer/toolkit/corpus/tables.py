@@ -6,16 +6,9 @@ from functools import cache
 from itertools import islice
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.columns import (
-    find_header,
-    key_of,
-    languages_in,
-    show,
-    under_unknown_header,
-    without_header,
-)
-from annotated_transformer.toolkit.corpus.languages import choose, primary
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, Row, clean
+from .columns import find_header, key_of, languages_in, show, under_unknown_header, without_header
+from .languages import choose, primary
+from .pairs import Reading, ReadOptions, Row, clean
 
 Table = Callable[[], Iterator[tuple[int, list[str]]]]  # each row's number and cells
 

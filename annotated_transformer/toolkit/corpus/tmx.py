@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, Row
-from annotated_transformer.toolkit.corpus.xml import as_declared, elements, tag_of
+from . import languages
+from .file import File
+from .pairs import Reading, ReadOptions, Row
+from .xml import as_declared, elements, tag_of
 
 _CODES = {"bpt", "ept", "it", "ph", "ut"}  # they hold the original file's markup, not its words
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"

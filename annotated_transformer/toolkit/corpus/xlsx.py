@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.file import File
-from annotated_transformer.toolkit.corpus.pairs import Reading, ReadOptions, choose_part
-from annotated_transformer.toolkit.corpus.tables import read_table
-from annotated_transformer.toolkit.system.extras import require
+from ..system.extras import require
+from .file import File
+from .pairs import Reading, ReadOptions, choose_part
+from .tables import read_table
 
 _Sheet = dict[
     int, dict[int, str]

@@ -7,7 +7,7 @@ from typing import cast
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.file import File
+from .file import File
 
 MAX_DEPTH = 100
 MAX_ELEMENT = 10_000_000  # characters from the end of one wanted element to the end of the next

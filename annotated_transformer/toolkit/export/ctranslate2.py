@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from annotated_transformer.toolkit.export.common import POSITIONS, check_head_sizes, output_bias
-from annotated_transformer.toolkit.model_folder import SUBWORDS, StoredModel
-from annotated_transformer.toolkit.system.extras import require
+from ..model_folder import SUBWORDS, StoredModel
+from ..system.extras import require
+from .common import POSITIONS, check_head_sizes, output_bias
 
 
 def _array(*tensors: torch.Tensor) -> Any:

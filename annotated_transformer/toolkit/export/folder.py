@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.export.common import refuse
-from annotated_transformer.toolkit.export.ctranslate2 import write_ctranslate2
-from annotated_transformer.toolkit.export.marian import write_marian
-from annotated_transformer.toolkit.export.onnx import write_onnx
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.system.files import new_folder
+from .. import model_folder
+from ..families import family_of
+from ..system.files import new_folder
+from .common import refuse
+from .ctranslate2 import write_ctranslate2
+from .marian import write_marian
+from .onnx import write_onnx
 
 
 def export(model: str | os.PathLike[str], to: str, out: Path, int8: bool = False) -> None:

@@ -8,16 +8,11 @@ from torch import Tensor
 
 from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.export.common import (
-    POSITIONS,
-    check_head_sizes,
-    output_bias,
-    refuse,
-)
-from annotated_transformer.toolkit.export.tokenizer import hugging_face_tokenizer
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.system.extras import require
 from annotated_transformer.training.learning import BOS, EOS
+from ..model_folder import StoredModel
+from ..system.extras import require
+from .common import POSITIONS, check_head_sizes, output_bias, refuse
+from .tokenizer import hugging_face_tokenizer
 
 _NAMES = {
     "self_attention": "self_attn",

@@ -17,11 +17,11 @@ from torch import Tensor, nn
 from annotated_transformer.model.attention import attention_weights
 from annotated_transformer.model.masks import padding_mask
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.export.common import output_bias
-from annotated_transformer.toolkit.export.tokenizer import hugging_face_tokenizer
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.system.extras import require
-from annotated_transformer.toolkit.system.files import write_json
+from ..model_folder import StoredModel
+from ..system.extras import require
+from ..system.files import write_json
+from .common import output_bias
+from .tokenizer import hugging_face_tokenizer
 
 
 class _Watched:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from annotated_transformer.data.subwords import UNK, Subwords
-from annotated_transformer.toolkit.system.extras import require
 from annotated_transformer.training.learning import EOS
+from ..system.extras import require
 
 _FIRST_LEARNT = 4 + 256  # after the special tokens and the bytes
 

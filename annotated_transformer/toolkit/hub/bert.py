@@ -2,8 +2,8 @@
 
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.today.bert import Bert
-from annotated_transformer.toolkit.hub.checkpoint import Checkpoint, Named
-from annotated_transformer.toolkit.hub.config import HubConfig
+from .checkpoint import Checkpoint, Named
+from .config import HubConfig
 
 CLASSES = ("BertForMaskedLM", "BertForPreTraining")
 UNUSED = r"pooler\..*|cls\.seq_relationship\..*|embeddings\.position_ids|cls\.predictions\.bias"

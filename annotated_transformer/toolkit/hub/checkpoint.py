@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.hub.repository import Repository
-from annotated_transformer.toolkit.system.files import read_json
+from ..system.files import read_json
+from .repository import Repository
 
 Named = Iterator[tuple[str, Tensor]]  # weights, under the names that our layers give them
 _WHOLE = "model.safetensors"

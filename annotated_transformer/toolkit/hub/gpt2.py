@@ -4,8 +4,8 @@ import torch
 
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.today.gpt2 import GPT2
-from annotated_transformer.toolkit.hub.checkpoint import Checkpoint, Named
-from annotated_transformer.toolkit.hub.config import HubConfig
+from .checkpoint import Checkpoint, Named
+from .config import HubConfig
 
 CLASSES = ("GPT2LMHeadModel", "GPT2Model", "GPT2DoubleHeadsModel")
 UNUSED = r"h\.\d+\.attn\.(masked_)?bias|multiple_choice_head\..*"  # the first is the causal mask

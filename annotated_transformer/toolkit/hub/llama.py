@@ -2,8 +2,8 @@
 
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.today.llama import Llama
-from annotated_transformer.toolkit.hub.checkpoint import Checkpoint, Named
-from annotated_transformer.toolkit.hub.config import HubConfig
+from .checkpoint import Checkpoint, Named
+from .config import HubConfig
 
 CLASSES = ("LlamaForCausalLM", "LlamaModel")
 UNUSED = r".*rotary_emb\.inv_freq"

@@ -1,4 +1,4 @@
-"""From a published model's files to a network, refusing what it can before any weight comes."""
+"""Building a published model's network from its config. `FAMILIES` lists those supported."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,12 +8,12 @@ import torch
 from torch import nn
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.architecture.building import SkipInitialisation
-from annotated_transformer.toolkit.hub import bert, gpt2, llama, t5
-from annotated_transformer.toolkit.hub.checkpoint import Checkpoint
-from annotated_transformer.toolkit.hub.config import HubConfig
-from annotated_transformer.toolkit.hub.repository import CONFIG, Repository
-from annotated_transformer.toolkit.system.files import read_json
+from ..architecture.building import SkipInitialisation
+from ..system.files import read_json
+from . import bert, gpt2, llama, t5
+from .checkpoint import Checkpoint
+from .config import HubConfig
+from .repository import CONFIG, Repository
 
 FAMILIES = {"gpt2": gpt2, "bert": bert, "t5": t5, "llama": llama}
 _GENERATION = "generation_config.json"
@@ -43,7 +43,7 @@ def end_tokens(settings: HubConfig, source: Repository) -> list[int]:
 def build_on_meta(
     build: Callable[[HubConfig], _Model], settings: HubConfig, device: torch.device
 ) -> _Model:
-    """The network with no memory behind its weights, if there is room for them."""
+    """Build the network on the meta device, and refuse it if its weights would not fit."""
     with torch.device("meta"), SkipInitialisation():
         model = build(settings)
     settings.finish()

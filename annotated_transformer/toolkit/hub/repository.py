@@ -10,9 +10,9 @@ from typing import Any
 from tqdm import TqdmWarning
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.corpus.download import is_offline
-from annotated_transformer.toolkit.system.extras import require
-from annotated_transformer.toolkit.system.files import user_path
+from ..corpus.download import is_offline
+from ..system.extras import require
+from ..system.files import user_path
 
 CONFIG, CARD = "config.json", "README.md"
 _AUTHORS = {
@@ -48,7 +48,7 @@ def _unreachable(error: BaseException) -> str:
 
 
 class Repository:
-    """Files are fetched one by one, as they are asked for, and all from one commit."""
+    """Fetches a model's files one by one, as they are needed, all from one commit."""
 
     def __init__(self, given: str | os.PathLike[str]) -> None:
         self.name, self.revision = str(given), "main"

@@ -9,8 +9,8 @@ from torch import Tensor
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.today.llama import GatedFeedForward
 from annotated_transformer.today.t5 import T5
-from annotated_transformer.toolkit.hub.checkpoint import Checkpoint, Named
-from annotated_transformer.toolkit.hub.config import HubConfig
+from .checkpoint import Checkpoint, Named
+from .config import HubConfig
 
 CLASSES = ("T5ForConditionalGeneration", "T5WithLMHeadModel", "T5Model")
 UNUSED = r"(en|de)coder\.embed_tokens\.weight|.*EncDecAttention\.relative_attention_bias\.weight"

@@ -14,10 +14,10 @@ from annotated_transformer.errors import InputError
 from annotated_transformer.model.masks import Kernel, literal
 from annotated_transformer.model.transformer import Memory
 from annotated_transformer.today.t5 import T5
-from annotated_transformer.toolkit.corpus.languages import primary
-from annotated_transformer.toolkit.hub import checkpoint, loading, t5
-from annotated_transformer.toolkit.hub.config import HubConfig
-from annotated_transformer.toolkit.hub.repository import Repository
+from ..corpus.languages import primary
+from . import checkpoint, loading, t5
+from .config import HubConfig
+from .repository import Repository
 
 _CPU = torch.device("cpu")
 _PREFACE = """# An imported model

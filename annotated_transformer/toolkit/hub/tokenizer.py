@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from os.path import commonprefix
+from typing import Any
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.hub.repository import Repository, library
+from ..corpus.pairs import check_text
+from .repository import Repository, library
 
 _CHARACTERS = 100  # for each token allowed: a longer text is refused unread
 
@@ -22,18 +24,11 @@ class Tokenizer:
         added = self._tokenizer.get_added_tokens_decoder()
         self._special = {i: token.content for i, token in added.items() if token.special}
 
-    def encode(self, text: object, place: str, limit: int) -> list[int]:
-        if not isinstance(text, str):
-            raise InputError(f"{place} is not a string: {text!r:.60}")
+    def encode(self, text: Any, place: str, limit: int) -> list[int]:
+        check_text(text, place)
         too_long = InputError(f"{place} is longer than the limit of {limit:,} tokens")
         if len(text) > _CHARACTERS * limit:
             raise too_long
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{place} is not valid Unicode, at character {error.start + 1}"
-            ) from error
         ids: list[int] = self._tokenizer.encode(text).ids
         if len(ids) > limit:
             raise too_long

@@ -14,11 +14,11 @@ from torch import Tensor
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.model_folder import check_format
-from annotated_transformer.toolkit.system.console import note
-from annotated_transformer.toolkit.system.files import atomic, before_writing
 from annotated_transformer.training.loop import Average, Progress
 from annotated_transformer.training.scale import Learner
+from ..model_folder import check_format
+from ..system.console import note
+from ..system.files import atomic, before_writing
 
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum")
 _CODES = {torch.bool: "BOOL", torch.bfloat16: "BF16"}
@@ -89,7 +89,7 @@ def _seal(tensors: dict[str, Tensor], metadata: dict[str, Any]) -> int:
 
 
 def saved(run: Path) -> list[Path]:
-    """Oldest first."""
+    """The paths of a run's checkpoints, oldest first."""
     return sorted(run.glob(f"checkpoints/step-{'[0-9]' * 9}.safetensors"))
 
 
@@ -98,7 +98,7 @@ def step_of(path: Path) -> int:
 
 
 def save(run: Path, state: State) -> None:
-    """Raises FloatingPointError, and writes nothing, if any value is not finite."""
+    """Write a checkpoint. If a value is not finite, raise FloatingPointError instead."""
     tensors = state.tensors()
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise FloatingPointError("a weight is not finite")
@@ -123,7 +123,7 @@ def save(run: Path, state: State) -> None:
 
 
 def _discard(path: Path) -> None:
-    """Google Drive moves a deleted file to its Trash, where it still takes up room: empty it."""
+    """Empty a checkpoint and delete it. Google Drive's Trash would otherwise keep its size."""
     if not path.is_symlink() and path.stat().st_nlink == 1:  # else somebody's backup shares it
         with suppress(PermissionError):
             os.truncate(path, 0)

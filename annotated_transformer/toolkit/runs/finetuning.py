@@ -1,4 +1,4 @@
-"""The model that a run fine-tunes."""
+"""Opening the initial model of a run that fine-tunes."""
 
 import hashlib
 import os
@@ -7,12 +7,12 @@ from pathlib import Path
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.runs import checkpoints
-from annotated_transformer.toolkit.runs.run_folder import read_run
-from annotated_transformer.toolkit.system.files import sha256
-from annotated_transformer.toolkit.translator import Translator
+from .. import model_folder
+from ..families import family_of
+from ..system.files import sha256
+from ..translator import Translator
+from . import checkpoints
+from .run_folder import read_run
 
 _PREFACE = b"""# A fine-tuned model
 
@@ -40,7 +40,7 @@ class InitialModel:
 
     @property
     def card(self) -> bytes | None:
-        """The card of the model that comes of it."""
+        """The model card of the fine-tuned model."""
         return self.stored.card and _PREFACE + self.stored.card.removeprefix(_PREFACE)
 
 

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from annotated_transformer.model.dropout import use_thrifty_dropout
 from annotated_transformer.model.transformer import Transformer, is_plain
-from annotated_transformer.toolkit.architecture import attributes
-from annotated_transformer.toolkit.settings import Recipe
 from annotated_transformer.training.launches import CastOnce, use_joined_projections
 from annotated_transformer.training.learning import BOS, Batch, make_batch, paper_adam
 from annotated_transformer.training.muon import muon_and_adam
 from annotated_transformer.training.precision import use_narrow_stream
 from annotated_transformer.training.scale import Learner, Objective
+from ..architecture import attributes
+from ..settings import Recipe
 
 
 def make_learner(

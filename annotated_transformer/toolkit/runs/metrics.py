@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from annotated_transformer.toolkit.system.extras import require
-from annotated_transformer.toolkit.system.files import before_writing, write_bytes
+from ..system.files import before_writing, write_bytes
 
 METRICS = "metrics.jsonl"
 
@@ -24,7 +23,7 @@ def read_metrics(run: Path | str) -> list[dict[str, float]]:
 
 
 class Metrics:
-    """Appends rows, after forgetting those of steps that are about to be taken again."""
+    """Append rows to the log, after dropping those of steps that will be taken again."""
 
     def __init__(self, run: Path, step: int, tensorboard: bool) -> None:
         self._path = run / METRICS
@@ -32,10 +31,9 @@ class Metrics:
         write_bytes(self._path, "".join(json.dumps(row) + "\n" for row in self.earlier).encode())
         self._writer: Any = None
         if tensorboard:
-            writer = require(
-                "torch.utils.tensorboard", "tensorboard", "--tensorboard"
-            ).SummaryWriter
-            self._writer = writer(run / "tensorboard", purge_step=step + 1)
+            from torch.utils.tensorboard.writer import SummaryWriter  # `train` has required it
+
+            self._writer = SummaryWriter(run / "tensorboard", purge_step=step + 1)
 
     def add(self, row: dict[str, float]) -> None:
         before_writing()

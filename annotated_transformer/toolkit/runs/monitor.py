@@ -3,57 +3,53 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
-from annotated_transformer.toolkit.runs.metrics import Metrics
-from annotated_transformer.toolkit.runs.process_group import ProcessGroup
-from annotated_transformer.toolkit.system.console import note, progress_bar
-from annotated_transformer.toolkit.views.dashboard import Dashboard, validation_line
 from annotated_transformer.training.loop import Plan, Progress, Update
+from ..system.console import note, progress_bar
+from ..views.dashboard import Dashboard, validation_line
+from .metrics import Metrics
+from .process_group import ProcessGroup
 
 _LOG_EVERY = 20  # steps. Reading the loss makes the CPU wait for a GPU, so it is done this seldom.
 
 
+@dataclass
 class RunMonitor:
-    def __init__(
-        self,
-        plan: Plan,
-        progress: Progress,
-        steps_per_epoch: int,
-        group: ProcessGroup,
-        metrics: Metrics | None,
-        signals: list[int],
-        save: Callable[[], None],
-        save_seconds: float,
-        dashboard: Dashboard | None = None,
-    ) -> None:
-        self.plan, self.progress, self.steps_per_epoch = plan, progress, steps_per_epoch
-        self.group, self.metrics, self.signals = group, metrics, signals
-        self.save, self.save_seconds = save, save_seconds
-        self.dashboard = dashboard
+    """Times, logs and shows the steps of `fit`, saves now and then, and stops it on a signal."""
+
+    plan: Plan
+    progress: Progress
+    steps_per_epoch: int
+    signals: list[int]
+    dashboard: Dashboard | None
+    group: ProcessGroup = field(default_factory=ProcessGroup)
+    metrics: Metrics | None = None
+    save: Callable[[], None] = lambda: None
+    save_seconds: float = math.inf
+
+    def __post_init__(self) -> None:
+        step, seconds = self.progress.step, self.progress.seconds
         self.stopped_by = 0  # the number of a signal that any process got
         self._logged = self._stepped = time.monotonic()
-        self._began = self._logged - progress.seconds
-        self._save_at = self._logged + save_seconds
+        self._began = self._logged - seconds
+        self._save_at = self._logged + self.save_seconds
         self._recent: list[tuple[Tensor, int, float]] = []
         self._bar = progress_bar(
             "Training",
             1.0,
             "",
-            initial=plan.share(progress.step, progress.seconds),
+            initial=(share := self.plan.share(step, seconds)),
             smoothing=0,
             delay=0,
             bar_format="{desc} {percentage:3.0f}%|{bar:12}| {remaining} left{postfix}",
-            disable=bool(dashboard),
+            disable=bool(self.dashboard),
         )
-        if dashboard:
-            dashboard.begin(
-                progress.step,
-                plan.share(progress.step, progress.seconds),
-                metrics.earlier if metrics else (),
-            )
+        if self.dashboard:
+            self.dashboard.begin(step, share, self.metrics.earlier if self.metrics else ())
 
     def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
         self._recent.append((loss, update.tokens, rate))

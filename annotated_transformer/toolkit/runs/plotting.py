@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from matplotlib.figure import Figure
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit.runs.metrics import METRICS, read_metrics
-from annotated_transformer.toolkit.system.files import user_path
-from annotated_transformer.toolkit.views.curves import together
+from ..system.files import user_path
+from ..views.curves import together
+from .metrics import METRICS, read_metrics
 
 _Folder = str | os.PathLike[str]
 

@@ -18,18 +18,12 @@ import numpy as np
 from annotated_transformer.data.batches import Integers, Pairs, Sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.corpus.augment import variants
-from annotated_transformer.toolkit.corpus.holdout import hold_out, source_key
-from annotated_transformer.toolkit.corpus.pairs import Corpus, Pair
-from annotated_transformer.toolkit.system.console import note, progress_bar
-from annotated_transformer.toolkit.system.files import (
-    atomic,
-    read_json,
-    sha256,
-    write_bytes,
-    write_json,
-)
+from .. import model_folder
+from ..corpus.augment import variants
+from ..corpus.holdout import hold_out, source_key
+from ..corpus.pairs import Corpus, Pair
+from ..system.console import note, progress_bar
+from ..system.files import atomic, read_json, sha256, write_bytes, write_json
 
 FOLDER = "prepared"
 
@@ -66,9 +60,7 @@ class _Augmented(Pairs):
 
 
 def _sample(corpus: Corpus, held: set[bytes]) -> list[Pair]:
-    characters = sum(
-        length * n for side in corpus.contents.statistics.lengths for length, n in side.items()
-    )
+    characters = sum(length * n for side in corpus.statistics.lengths for length, n in side.items())
     chance, share = random.Random(0), _SAMPLE_CHARACTERS / characters
     return [pair for pair in corpus if chance.random() < share and source_key(pair[0]) not in held]
 
@@ -136,7 +128,7 @@ def _choose_valid(corpus: Corpus, valid: Corpus | None) -> tuple[list[Pair], set
     """The validation pairs, the sources to keep out of training, and a line on both."""
     if valid is not None:
         pairs = list(valid) if len(valid) <= _MAX_VALID else hold_out(valid, _MAX_VALID)
-        return pairs, set(), f"{len(pairs):,} pairs of {valid.contents.name}"
+        return pairs, set(), f"{len(pairs):,} pairs of {valid.name}"
     pairs = hold_out(corpus, max(1, min(1000, len(corpus) // 20)))
     return pairs, {source_key(source) for source, _ in pairs}, f"{len(pairs):,} sources held out"
 
@@ -159,7 +151,7 @@ def prepare(
     sample = []
     if (subwords is None or augment) and not (sample := _sample(corpus, held)):
         raise InputError(
-            f"{corpus.contents.name} has too few distinct sources to hold any out: add pairs, "
+            f"{corpus.name} has too few distinct sources to hold any out: add pairs, "
             "or give --valid"
         )
     valid_keys = {source_key(source) for source, _ in valid_pairs}
@@ -210,7 +202,7 @@ def _checksum(folder: Path, done: dict[str, Any]) -> str:
 
 
 def is_prepared(run: Path) -> bool:
-    """Whether all of it is there, and as it was written. Without a checksum, nobody can tell."""
+    """Whether the prepared data is complete, and matches its checksum."""
     try:
         done = read_json(run / FOLDER / "done.json")
         whole = done.pop("checksum") == _checksum(run / FOLDER, done)

@@ -1,9 +1,9 @@
-"""Whose folder this is: `run.json`, the lock, and the refusal when something differs."""
+"""A run's folder: its lock, its `run.json`, and refusing to resume a different run."""
 
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,25 +11,23 @@ from typing import Any
 import filelock
 
 from annotated_transformer.errors import InputError, TrainingError
-from annotated_transformer.toolkit import model_folder, settings
-from annotated_transformer.toolkit.architecture import identity
-from annotated_transformer.toolkit.corpus.datasets import DATA_SETS
-from annotated_transformer.toolkit.corpus.pairs import (
-    Contents,
-    Corpus,
-    Reading,
-    ReadOptions,
-)
-from annotated_transformer.toolkit.corpus.read import Data, open_corpus
-from annotated_transformer.toolkit.runs import prepare
-from annotated_transformer.toolkit.system.console import note
-from annotated_transformer.toolkit.system.files import (
+from .. import model_folder, settings
+from ..architecture import identity
+from ..corpus.datasets import DATA_SETS
+from ..corpus.pairs import Corpus, Reading, ReadOptions
+from ..corpus.read import Data, open_corpus
+from ..system.console import note
+from ..system.files import (
+    GUARD,
     PARTIAL,
-    guarded,
+    interpreting,
     read_json,
+    setting,
     user_path,
     write_json,
+    writing_to,
 )
+from . import prepare
 
 RUN, LOCK, OWNER = "run.json", ".lock", ".owner"
 
@@ -41,8 +39,10 @@ def _is_leftover(path: Path) -> bool:
 
 @contextmanager
 def _guard_against_moves(folder: Path) -> Iterator[None]:
-    """A lock moves with its folder, and leaves the path free for another run. So mark the folder,
-    and write only while the mark is at that path. Network drives have no stable inode to go by."""
+    """Refuse every write once the folder has been moved or replaced.
+
+    A lock moves with its folder, and network drives have no stable inode, so a file marks it.
+    """
     mark = secrets.token_hex(8).encode()
 
     def check() -> None:
@@ -54,12 +54,10 @@ def _guard_against_moves(folder: Path) -> Iterator[None]:
             "there. If it was moved, repeat the command with its new place as --out"
         )
 
-    try:
+    with writing_to(folder):
         (folder / OWNER).write_bytes(mark)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
     try:
-        with guarded(check):
+        with setting(GUARD, check):
             yield
     finally:
         with suppress(TrainingError, OSError):
@@ -81,24 +79,20 @@ def lock_folder(folder: Path) -> Iterator[None]:
             f"{folder} is not empty (it holds {others[0]}) and is not a training run: choose "
             "another --out"
         )
-    lock = filelock.FileLock(folder / LOCK, timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(
-            f"another process is training in {folder}: wait for it, or choose another --out"
-        ) from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
-    try:
+    with ExitStack() as stack:
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(filelock.FileLock(folder / LOCK, timeout=0))
+            except filelock.Timeout:
+                raise InputError(
+                    f"another process is training in {folder}: wait for it, or choose another --out"
+                ) from None
         for pattern in ("*", "checkpoints/*", "prepared/*"):
             for leftover in folder.glob(f"{pattern}.[0-9]*{PARTIAL}"):
                 leftover.unlink()
         with _guard_against_moves(folder):
             yield
-    finally:
-        lock.release()
 
 
 def _needs_no_data(folder: Path) -> bool:
@@ -119,28 +113,27 @@ def open_data(folder: Path, key: str, data: Sequence[Data], options: ReadOptions
         note(f"{name} is not here, so the run goes on with the pairs that it had prepared")
         langs = options.source_lang, options.target_lang
         source, target = (given or old for given, old in zip(langs, run["languages"], strict=True))
-        return Corpus(Contents(name, Reading(list, source, target), by_name=True))
+        return Corpus(name, Reading(list, source, target), by_name=True)
     return open_corpus(data, options, "train" if key == "data" else "valid")
 
 
 def _identify(
     folder: Path, corpus: Corpus | None, known: dict[str, Any] | None
 ) -> dict[str, Any] | None:
-    """Name a corpus by its pairs. Files that are unchanged since `known` are not parsed again."""
+    """Describe a corpus for `run.json`. Files unchanged since `known` are not parsed again."""
     if corpus is None:
         return None
-    contents = corpus.contents
-    if known and contents.by_name and known["name"] == contents.name and _needs_no_data(folder):
+    if known and corpus.by_name and known["name"] == corpus.name and _needs_no_data(folder):
         return known  # so a data set is not downloaded again
-    if known and known["signature"] == contents.signature():
+    if known and known["signature"] == corpus.signature():
         return known
-    hashes = zip(contents.files(), contents.hashes, strict=True)
+    hashes = zip(corpus.files(), corpus.hashes, strict=True)
     return {
-        "name": contents.name,
+        "name": corpus.name,
         "pairs": len(corpus),
-        "digest": contents.statistics.digest,
+        "digest": corpus.statistics.digest,
         "files": {path.name: digest for path, digest in hashes},
-        "signature": contents.signature(),
+        "signature": corpus.signature(),
     }
 
 
@@ -165,7 +158,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 
 
 def has_begun(folder: Path) -> bool:
-    """Whether the folder holds anything that was learnt."""
+    """Whether the folder holds a checkpoint or weights."""
     return (folder / model_folder.WEIGHTS).exists() or any(folder.glob("checkpoints/*.safetensors"))
 
 
@@ -184,15 +177,13 @@ def preset_for(folder: Path, name: str) -> settings.Preset:
     run = read_run(folder)
     if not run or run["preset"] != name:
         return settings.preset_named(name)
-    try:
+    with interpreting(folder / RUN):
         stored = settings.Preset(**run["preset_values"])
         return replace(stored, settings=settings.parse(stored.settings))
-    except (KeyError, TypeError, AttributeError, InputError) as error:
-        raise InputError(f"{folder / RUN} is damaged: {error!r}") from error
 
 
 def _check_architecture(folder: Path, given: identity.Identity | None) -> None:
-    """A run that has learnt nothing may change its class."""
+    """Refuse to resume with another class, unless the run has no checkpoint."""
     if (run := read_run(folder)) and has_begun(folder):
         stored = identity.from_json(run, folder / RUN)
         if difference := identity.difference(stored, given, folder / RUN, resuming=True):
@@ -202,7 +193,7 @@ def _check_architecture(folder: Path, given: identity.Identity | None) -> None:
 def register(
     folder: Path, description: dict[str, Any], corpus: Corpus, valid: Corpus | None
 ) -> None:
-    """Write `run.json`, or check against the one there. One that has learnt nothing gives way."""
+    """Write `run.json`, or refuse a different run. Replace a run that has no checkpoint."""
     old = read_run(folder)
     new = dict(description)
     new |= {

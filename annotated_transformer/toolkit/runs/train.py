@@ -1,4 +1,4 @@
-"""`train`: check the arguments, claim the folder, prepare the data, and train."""
+"""`train`: check the arguments, lock the folder, prepare the data, and train."""
 
 import os
 import re
@@ -13,27 +13,22 @@ import torch
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.architecture import building, identity
-from annotated_transformer.toolkit.corpus import languages
-from annotated_transformer.toolkit.corpus.pairs import Corpus, ReadOptions
-from annotated_transformer.toolkit.corpus.read import Data, items_of
-from annotated_transformer.toolkit.runs import prepare, process_group, run_folder, trial
-from annotated_transformer.toolkit.runs.finetuning import open_initial_model
-from annotated_transformer.toolkit.runs.trainer import Trainer
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.settings import Preset, checked, flatten, resolve
-from annotated_transformer.toolkit.system.console import in_notebook, note, shown_on
-from annotated_transformer.toolkit.system.device import (
-    is_out_of_memory,
-    resolve_device,
-    resolve_precision,
-    tune_cpu,
-)
-from annotated_transformer.toolkit.system.extras import require
-from annotated_transformer.toolkit.system.files import user_path
-from annotated_transformer.toolkit.translator import Translator
-from annotated_transformer.toolkit.views.dashboard import Dashboard, interruption
+from .. import model_folder
+from ..architecture import building, identity
+from ..corpus import languages
+from ..corpus.pairs import Corpus, ReadOptions
+from ..corpus.read import Data, items_of
+from ..search import search
+from ..settings import Preset, checked, flatten, resolve
+from ..system.console import SCREEN, in_notebook, note
+from ..system.device import is_out_of_memory, resolve_device, resolve_precision, tune_cpu
+from ..system.extras import require
+from ..system.files import setting, user_path, writing_to
+from ..translator import Translator
+from ..views.dashboard import Dashboard, interruption
+from . import prepare, process_group, run_folder, trial
+from .finetuning import open_initial_model
+from .trainer import Trainer
 
 
 def _length(steps: int | None, epochs: int | None, minutes: float | None) -> dict[str, float]:
@@ -60,11 +55,11 @@ def _budget(
 
 def _validation_set(out: Path, corpus: Corpus, valid: Data | None) -> Corpus | None:
     if valid is None:
-        own = corpus.contents.valid
+        own = corpus.valid
         return own() if own else None
     options = ReadOptions(corpus.source_lang, corpus.target_lang)
     found = run_folder.open_data(out, "valid", items_of(valid), options)
-    languages.check_same("the training data", corpus, found.contents.name, found)
+    languages.check_same("the training data", corpus, found.name, found)
     return found
 
 
@@ -81,7 +76,7 @@ def _run_folder(out: object) -> Path:
 
 
 def _random_state_kept(device: torch.device) -> AbstractContextManager[None]:
-    """Each step seeds the generator of its device, for dropout."""
+    """Restore the device's random state afterwards, since each step seeds it for dropout."""
     if device.type == "cpu":
         return torch.random.fork_rng([])
     return torch.random.fork_rng([device], device_type=device.type)
@@ -110,12 +105,12 @@ def _build(
 
 @contextmanager
 def _dashboard() -> Iterator[Dashboard | None]:
-    """In a notebook, all that the run says goes to one display, and stopping it is one line."""
+    """In a notebook, send the run's output to one dashboard, and show a stop as one line."""
     if not in_notebook():
         yield None
         return
     try:
-        with closing(Dashboard()) as dashboard, shown_on(dashboard):
+        with closing(Dashboard()) as dashboard, setting(SCREEN, dashboard):
             yield dashboard
     except KeyboardInterrupt as error:
         advice = str(error) or "Stopped. Run this cell again to go on from the last save."
@@ -209,22 +204,16 @@ def train(
                 "init": initial and initial.digest,
                 "languages": langs,
             }
-            try:
+            with writing_to(out, TrainingError):
                 run_folder.register(out, description, pairs, valid_pairs)
                 if not prepare.is_prepared(out):
                     subwords = start.subwords if start else None
                     if run_folder.has_begun(out):
                         subwords = model_folder.load_subwords(out)
-                    limit = (
-                        min(recipe.max_length, config.positions)
-                        if config.learned_positions
-                        else recipe.max_length
-                    )
+                    limit = building.longest_input(config, recipe.max_length)
                     prepare.prepare(
                         out, pairs, valid_pairs, subwords, config.vocab_size, limit, recipe.augment
                     )
-            except OSError as error:
-                raise TrainingError(f"cannot write to {out}: {error.strerror or error}") from error
         processes.wait_for_data()
 
         data = prepare.open_prepared(out)

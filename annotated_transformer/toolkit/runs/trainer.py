@@ -1,4 +1,4 @@
-"""One sitting of a run: build the pieces, resume, train, and leave a model behind."""
+"""`Trainer`: resume a run, train, retry when memory runs out, and save the final model."""
 
 import math
 import signal
@@ -13,23 +13,23 @@ from torch import Tensor
 
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.architecture import identity
-from annotated_transformer.toolkit.runs import checkpoints
-from annotated_transformer.toolkit.runs.learner import choose_micro_tokens, make_learner
-from annotated_transformer.toolkit.runs.metrics import Metrics
-from annotated_transformer.toolkit.runs.monitor import RunMonitor
-from annotated_transformer.toolkit.runs.prepare import Prepared
-from annotated_transformer.toolkit.runs.process_group import ProcessGroup, deferred_signals
-from annotated_transformer.toolkit.runs.validation import Validator
-from annotated_transformer.toolkit.settings import Recipe
-from annotated_transformer.toolkit.system.console import note
-from annotated_transformer.toolkit.system.device import describe, is_out_of_memory
-from annotated_transformer.toolkit.system.files import write_bytes
-from annotated_transformer.toolkit.views.dashboard import Dashboard, interruption
 from annotated_transformer.training.learning import paper_rate
 from annotated_transformer.training.loop import Plan, Update, fit
 from annotated_transformer.training.scale import make_updates, prefetch
+from .. import model_folder
+from ..architecture import identity
+from ..settings import Recipe
+from ..system.console import note
+from ..system.device import describe, is_out_of_memory
+from ..system.files import write_bytes
+from ..views.dashboard import Dashboard, interruption
+from . import checkpoints
+from .learner import choose_micro_tokens, make_learner
+from .metrics import Metrics
+from .monitor import RunMonitor
+from .prepare import Prepared
+from .process_group import ProcessGroup, deferred_signals
+from .validation import Validator
 
 
 @dataclass
@@ -82,12 +82,12 @@ class Trainer:
                 self.plan,
                 progress,
                 self.steps_per_epoch,
+                signals,
+                self.dashboard,
                 self.group,
                 metrics,
-                signals,
                 self._save,
                 self.recipe.save_seconds,
-                self.dashboard,
             )
             with closing(monitor):
                 self._fit(monitor)

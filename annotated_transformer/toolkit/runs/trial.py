@@ -9,19 +9,19 @@ from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.kernels import training_kernel
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.architecture import attributes, building, check, identity
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.runs.learner import make_learner
-from annotated_transformer.toolkit.runs.prepare import Prepared
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.settings import Recipe
-from annotated_transformer.toolkit.system.console import note
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.loop import Update
+from ..architecture import attributes, building, check, identity
+from ..model_folder import StoredModel
+from ..search import search
+from ..settings import Recipe
+from ..system.console import note
+from .learner import make_learner
+from .prepare import Prepared
 
 
 def _small(kind: type[Transformer], config: ModelConfig) -> Transformer:
-    """Reopening builds with seed 0. With another, weights that are not saved will show."""
+    """Build it with a small vocabulary, and not with reopening's seed, so unsaved weights show."""
     return building.build(replace(config, vocab_size=identity.TRIAL_VOCABULARY), 1, kind)
 
 

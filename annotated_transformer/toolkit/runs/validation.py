@@ -6,13 +6,13 @@ import torch
 
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.decoding.scores import bleu_metric
-from annotated_transformer.toolkit.architecture.attributes import copy_of
-from annotated_transformer.toolkit.corpus.pairs import Pair
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.search.options import DecodeOptions
 from annotated_transformer.training.learning import Batch
 from annotated_transformer.training.scale import Objective
+from ..architecture.attributes import copy_of
+from ..corpus.pairs import Pair
+from ..model_folder import StoredModel
+from ..search import search
+from ..search.options import DecodeOptions
 
 _GREEDY = DecodeOptions(beam_size=1, length_penalty=0)
 
@@ -45,7 +45,7 @@ class Validator:
         }
 
     def translate(self, text: str) -> str:
-        """Greedily, with the model as it is between two steps."""
+        """Translate one text greedily, with the model as it is between two steps."""
         model, training = self.stored.model, self.stored.model.training
         try:
             source = search.encode(self.stored, text, "sample")

@@ -1,1 +1,1 @@
-"""Running a trained model on ids, within what it can take."""
+"""Decoding with a trained model: beam search, sampling, scoring, and the CTranslate2 engine."""

@@ -16,13 +16,13 @@ import torch
 from annotated_transformer.decoding.beam import Hypothesis, in_batches, length_penalty
 from annotated_transformer.decoding.greedy import until_end
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit import model_folder
-from annotated_transformer.toolkit.export.ctranslate2 import write_ctranslate2
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.system.console import note
-from annotated_transformer.toolkit.system.extras import require
-from annotated_transformer.toolkit.system.files import cache_folder, new_folder
+from .. import model_folder
+from ..export.ctranslate2 import write_ctranslate2
+from ..families import family_of
+from ..model_folder import StoredModel
+from ..system.console import note
+from ..system.extras import require
+from ..system.files import cache_folder, new_folder, writing_to
 
 _CPU = torch.device("cpu")
 # Source tokens, times the beam. On a CPU, small batches keep every core busy to the end.
@@ -30,29 +30,26 @@ _BATCH_TOKENS = {"cpu": 1024, "cuda": 4096}
 
 
 def _converted(stored: StoredModel, version: str) -> Path:
-    """Named by all that goes into it, so that a model which has trained on is converted again."""
+    """Convert the model into the cache, under a hash of it, unless it is there already."""
     digest = hashlib.sha256(model_folder.serialised(stored.model))
     digest.update(stored.subwords.serialised)
     digest.update(json.dumps([asdict(stored.model.config), version]).encode())
     digest.update(Path(inspect.getfile(write_ctranslate2)).read_bytes())
     folder = cache_folder() / "ctranslate2" / digest.hexdigest()[:32]
-    try:
-        if not folder.is_dir():
+    if not folder.is_dir():
+        with writing_to(
+            folder.parent, advice=". Set ANNOTATED_TRANSFORMER_CACHE to another folder"
+        ):
             folder.parent.mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(folder.with_suffix(".lock")):
                 if not folder.is_dir():
                     with new_folder(folder) as draft:
                         write_ctranslate2(stored, draft, int8=True)
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {folder.parent}: {error.strerror}. Set ANNOTATED_TRANSFORMER_CACHE "
-            "to another folder"
-        ) from error
     return folder
 
 
 def _on_gpu(library: Any, folder: Path, device: torch.device) -> Any:
-    """None, if it cannot translate there. It loads CUDA's libraries only when it first tries."""
+    """Open it on the GPU, or return None. A trial shows whether CUDA's libraries load."""
     try:
         translator = library.Translator(str(folder), "cuda", device_index=device.index or 0)
         translator.translate_batch([["<0x41>"]], beam_size=2, max_decoding_length=2)
@@ -86,7 +83,7 @@ class Engine:
         self.translator = on_gpu or _on_cpu(library, folder)
 
     def _ranked(self, result: Any, limit: int, alpha: float) -> list[Hypothesis]:
-        """It has another length penalty, so its finished hypotheses are ranked again by ours."""
+        """Rank its finished hypotheses again, since its length penalty is not ours."""
         scored = (
             (mean * len(pieces) / length_penalty(float(len(pieces)), alpha), pieces)
             for mean, pieces in zip(result.scores, result.hypotheses, strict=True)

@@ -1,4 +1,4 @@
-"""What a model thinks of a translation that it is handed."""
+"""The log-probability of each token of a given translation."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from torch import Tensor
 from annotated_transformer.data.batches import Pairs, Sentences, cut_by_tokens
 from annotated_transformer.decoding.greedy import next_log_probs
 from annotated_transformer.model.kernels import training_kernel
-from annotated_transformer.toolkit.architecture.building import wrap_user_errors
-from annotated_transformer.toolkit.model_folder import StoredModel
+from ..architecture.building import wrap_user_errors
+from ..model_folder import StoredModel
 
 _TOKENS = 2048  # in a batch. Each has a logit for the whole vocabulary.
 

@@ -1,9 +1,9 @@
-"""How translations are chosen: the options of search and of sampling, checked."""
+"""`DecodeOptions`: the options of beam search and of sampling."""
 
 from dataclasses import dataclass
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.toolkit import settings
+from .. import settings
 
 MAX_BEAM = 256
 
@@ -17,7 +17,7 @@ _RULES = {
 
 @dataclass(frozen=True)
 class DecodeOptions:
-    """Where the first two are None, the model's own are meant."""
+    """How to decode. A beam size or length penalty of None means the model's own."""
 
     beam_size: int | None = None
     length_penalty: float | None = None
@@ -28,7 +28,7 @@ class DecodeOptions:
 
 
 def decode_options(**options: object) -> DecodeOptions:
-    """From what a user gave. None is an option that was left out."""
+    """Check a user's options. None stands for one that was left out."""
     given = {key: value for key, value in options.items() if value is not None}
     chosen = settings.parse({key: value for key, value in given.items() if key not in _RULES})
     chosen |= {k: settings.checked(k, v, *_RULES[k]) for k, v in given.items() if k in _RULES}

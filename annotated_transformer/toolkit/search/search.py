@@ -1,4 +1,4 @@
-"""One sentence to ids, and the best ids back to text, within what the search can take."""
+"""Encoding a sentence, searching or sampling within the length limits, and decoding to text."""
 
 import codecs
 import math
@@ -19,13 +19,13 @@ from annotated_transformer.decoding.sampling import sample
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.kernels import training_kernel
 from annotated_transformer.model.masks import PAD
-from annotated_transformer.toolkit.architecture import building
-from annotated_transformer.toolkit.corpus.pairs import clean
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.search.engine import Engine
-from annotated_transformer.toolkit.search.options import MAX_BEAM, DecodeOptions
 from annotated_transformer.training.learning import EOS
+from ..architecture import building
+from ..corpus.pairs import check_text, clean
+from ..families import family_of
+from ..model_folder import StoredModel
+from .engine import Engine
+from .options import MAX_BEAM, DecodeOptions
 
 MAX_TOKENS = 1024  # in a sentence to translate
 _MAX_WRITTEN = 2 * MAX_TOKENS
@@ -43,23 +43,13 @@ class Decoded(NamedTuple):
 
 
 def byte_ids(subwords: Subwords) -> range:
-    """An imported vocabulary has none: it reads an unknown character as UNK."""
+    """The ids that stand for single bytes. T5's vocabulary has none, and uses UNK."""
     return BYTES if subwords.pieces(BYTES[:1]) == ["<0x00>"] else BYTES[:0]
-
-
-def check_text(text: object, place: str) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"{place} is not a string: {text!r:.60}")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"{place} is not valid Unicode, at character {error.start + 1}") from error
 
 
 def encode(stored: StoredModel, text: str, place: str) -> list[int]:
     check_text(text, place)
-    config = stored.model.config
-    limit = min(MAX_TOKENS, config.positions) if config.learned_positions else MAX_TOKENS
+    limit = building.longest_input(stored.model.config, MAX_TOKENS)
     (ids,) = stored.subwords.encode([clean(text)[: 20 * limit]])  # a piece has up to 16 characters
     if len(ids) > limit:
         raise InputError(f"{place} is longer than the limit of {limit:,} subwords: break it up")
@@ -67,15 +57,15 @@ def encode(stored: StoredModel, text: str, place: str) -> list[int]:
 
 
 def length_ratio(pairs: Pairs) -> float:
-    """For `limits`: it leaves 25 tokens to spare for all but one in a thousand of `pairs`."""
+    """Fit the ratio for `limits`, with 25 tokens to spare for 999 in 1,000 of `pairs`."""
     ratios = (pairs.target.lengths - 25) / pairs.source.lengths
     return max(1.0, round(float(np.quantile(ratios, 0.999)), 2))
 
 
 def limits(stored: StoredModel, source: Tensor) -> Tensor:
     """The book's limits on the tokens to write, or more if the model learnt longer targets."""
-    config, length = stored.model.config, (source != PAD).sum(dim=1)
-    most = min(config.positions, _MAX_WRITTEN) if config.learned_positions else _MAX_WRITTEN
+    length = (source != PAD).sum(dim=1)
+    most = building.longest_input(stored.model.config, _MAX_WRITTEN)
     fitted = (length * stored.length_ratio + 50).clamp(max=most).long()
     return fitted.maximum(length_limits(stored.model, source))
 
@@ -135,7 +125,7 @@ def _hypotheses(
     engine: Engine | None,
     force_valid_utf8: bool,
 ) -> list[list[Hypothesis]]:
-    """Being `careful` is slow: it keeps to whole characters, and finds some to spare."""
+    """Search or sample. `force_valid_utf8` is slow: it allows only whole characters."""
     n = min(4 * decoding.n, MAX_BEAM) if force_valid_utf8 and decoding.n > 1 else decoding.n
     width = 1 if decoding.temperature else max(n, decoding.beam_size or stored.beam_size)
     alpha = stored.length_penalty if decoding.length_penalty is None else decoding.length_penalty
@@ -165,7 +155,7 @@ def _hypotheses(
 def _distinct(
     stored: StoredModel, hypotheses: list[Hypothesis], limit: int, force_valid_utf8: bool
 ) -> list[Decoded]:
-    """Different ids can spell the same text. The best of them stands for it."""
+    """Decode hypotheses to text, keeping the best of those that spell the same text."""
     found: dict[str, Decoded] = {}
     for ids, score in hypotheses:
         cut = len(ids) >= limit
@@ -186,7 +176,7 @@ def ranked(
     seeds: Sequence[int] = (),
     engine: Engine | None = None,
 ) -> list[list[Decoded]]:
-    """Up to `how.n` different texts for each source, best first. Sampling takes a seed for each."""
+    """Up to `decoding.n` different texts for each source, best first. Sampling takes seeds."""
     if engine and decoding.temperature:
         raise InputError("the ctranslate2 engine does not sample: leave the engine out")
     found = [[Decoded("", 0.0, [])] for _ in sources]

@@ -7,14 +7,15 @@ failure, so there they go to standard output, or to the display of the run.
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, Protocol, TextIO
 
 from tqdm import tqdm
 
 from annotated_transformer.errors import printable
+from .files import setting
 
 
 class Screen(Protocol):
@@ -24,17 +25,7 @@ class Screen(Protocol):
 
 
 _QUIET = ContextVar("quiet", default=False)
-_SCREEN = ContextVar[Screen | None]("screen", default=None)
-
-
-@contextmanager
-def shown_on(screen: Screen) -> Iterator[None]:
-    """Send notes and bars to `screen`."""
-    token = _SCREEN.set(screen)
-    try:
-        yield
-    finally:
-        _SCREEN.reset(token)
+SCREEN = ContextVar[Screen | None]("screen", default=None)  # it takes the notes and the bars
 
 
 class _StatusLine(io.StringIO):
@@ -47,14 +38,9 @@ class _StatusLine(io.StringIO):
         return len(text)
 
 
-@contextmanager
-def quiet() -> Iterator[None]:
+def quiet() -> AbstractContextManager[None]:
     """Show no notes, bars or live plots."""
-    token = _QUIET.set(True)
-    try:
-        yield
-    finally:
-        _QUIET.reset(token)
+    return setting(_QUIET, True)
 
 
 def _speaks() -> bool:
@@ -73,7 +59,7 @@ def _stream() -> TextIO:
 def note(message: str) -> None:
     """Print without breaking a progress bar. Under torchrun, only the first process speaks."""
     message = printable(message)
-    if screen := _SCREEN.get():
+    if screen := SCREEN.get():
         screen.note(message)
     elif _speaks():
         tqdm.write(message, file=_stream())
@@ -95,7 +81,7 @@ def progress_bar(
         "mininterval": 0.5 if watched else 10,
         "file": _stream(),
     }
-    if screen := _SCREEN.get():
+    if screen := SCREEN.get():
         defaults |= {"file": _StatusLine(screen), "bar_format": "{desc}: {n_fmt}/{total_fmt}{unit}"}
     hidden = options.get("disable") or not _speaks()
     chosen: dict[str, Any] = defaults | options | {"disable": hidden}

@@ -45,7 +45,7 @@ def resolve_precision(name: str, device: torch.device) -> torch.dtype:
 
 
 def describe(device: torch.device, dtype: torch.dtype) -> str:
-    """Such as `cpu (2 threads), bfloat16`."""
+    """Describe a device and a precision, as in `cpu (2 threads), bfloat16`."""
     threads = torch.get_num_threads()
     detail = (
         torch.cuda.get_device_name(device)
@@ -64,7 +64,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def tune_cpu() -> None:
-    """Stop two caches that sit below PyTorch from being emptied at every step."""
+    """Enlarge oneDNN's cache of kernels, and make glibc keep freed memory."""
     # oneDNN compiles a kernel for each shape, and keeps 1,024: batches bring more than that.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "8192")

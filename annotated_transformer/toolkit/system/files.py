@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
@@ -17,7 +17,8 @@ from annotated_transformer.errors import InputError
 
 PARTIAL = ".partial"
 
-_GUARD = ContextVar[Callable[[], None] | None]("guard", default=None)
+# A function that is called before every write, and raises if the write must not happen.
+GUARD = ContextVar[Callable[[], None] | None]("guard", default=None)
 
 
 def user_path(given: object, what: str) -> Path:
@@ -31,17 +32,37 @@ def user_path(given: object, what: str) -> Path:
 
 
 @contextmanager
-def guarded(check: Callable[[], None]) -> Iterator[None]:
-    """Call `check` before every write. It raises if the write must not happen."""
-    token = _GUARD.set(check)
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    """Give a context variable a value for the length of a `with` block."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        _GUARD.reset(token)
+        variable.reset(token)
+
+
+@contextmanager
+def writing_to(
+    path: Path, raises: type[Exception] = InputError, advice: str = ""
+) -> Iterator[None]:
+    """Turn a failure to write into a message that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise raises(f"cannot write to {path}: {error.strerror or error}{advice}") from error
+
+
+@contextmanager
+def interpreting(path: Path) -> Iterator[None]:
+    """Report a missing key or a wrong value, in the content of `path`, as damage to that file."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged: {error!r}") from error
 
 
 def before_writing() -> None:
-    if check := _GUARD.get():
+    if check := GUARD.get():
         check()
 
 
@@ -82,21 +103,17 @@ def new_folder(given: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft folder that becomes `given`, which must be absent or empty, once whole."""
     path = user_path(given, "the folder").resolve()
     draft = path.with_name(f"{path.name}.{os.getpid()}{PARTIAL}")
-    try:
+    with writing_to(path), unwinding_on_sigterm(), ExitStack() as stack:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(f"{path} exists and is not an empty folder: choose another")
-        with unwinding_on_sigterm():
-            draft.mkdir(parents=True)
-            yield draft
+        stack.callback(shutil.rmtree, draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        yield draft
         if path.exists():  # it may be a mount point, or somebody's working directory
             for file in draft.iterdir():
                 shutil.move(file, path)
         else:
             draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -1,4 +1,4 @@
-"""What a model's vocabulary shows of the text that it learnt from, and tidying text to match."""
+"""Normalising and truecasing text, to match what a model's vocabulary shows it learnt from."""
 
 import unicodedata
 from collections import Counter
@@ -8,14 +8,8 @@ from functools import lru_cache
 import regex
 
 from annotated_transformer.data.subwords import Subwords
-from annotated_transformer.toolkit.search.search import byte_ids
-from annotated_transformer.toolkit.text.patterns import (
-    LOWER_CASE_WORD,
-    STAND_INS,
-    STYLED,
-    TAG,
-    UNSPACED,
-)
+from ..search.search import byte_ids
+from .patterns import LOWER_CASE_WORD, STAND_INS, STYLED, TAG, UNSPACED
 
 Rules = list[tuple[str, str]]  # a pattern, and the plain text that replaces it
 
@@ -41,6 +35,8 @@ def script_of(letter: str) -> str:
 
 @dataclass(frozen=True)
 class Normaliser:
+    """The rules for one model. `normaliser_for` derives them from its vocabulary."""
+
     always: Rules
     unspaced: Rules  # then these, for a line of Chinese or Japanese
     spaced: Rules  # or else these
@@ -112,7 +108,7 @@ def _unspaced_rules(rank: dict[str, int]) -> Rules:
 
 
 def _spellings(pieces: list[str], lang: str) -> dict[str, str]:
-    """None, for a model that has read much text in capitals."""
+    """The usual case of each word. It is empty for a model that has read many capitals."""
     words = [piece[1:] for piece in pieces if regex.fullmatch(r"▁\p{LC}{2,}", piece)]
     if not words or 5 * sum(map(str.isupper, words)) > len(words):
         return {}

@@ -1,4 +1,4 @@
-"""One line in, one line out."""
+"""The pipeline from a line of text to its translation: segment, decode, join and warn."""
 
 import heapq
 import secrets
@@ -7,15 +7,16 @@ from itertools import product
 from typing import NamedTuple
 
 from annotated_transformer.data.subwords import UNK
-from annotated_transformer.toolkit.corpus.languages import primary
-from annotated_transformer.toolkit.model_folder import StoredModel
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.search.engine import Engine
-from annotated_transformer.toolkit.search.options import DecodeOptions
-from annotated_transformer.toolkit.search.search import Decoded
-from annotated_transformer.toolkit.text import warnings
-from annotated_transformer.toolkit.text.normaliser import normaliser_for
-from annotated_transformer.toolkit.text.segmentation import Sentence, segment
+from ..corpus.languages import primary
+from ..corpus.pairs import check_text
+from ..model_folder import StoredModel
+from ..search import search
+from ..search.engine import Engine
+from ..search.options import DecodeOptions
+from ..search.search import Decoded
+from . import warnings
+from .normaliser import normaliser_for
+from .segmentation import Sentence, segment
 
 _RUNNERS_UP = 4
 
@@ -48,7 +49,7 @@ class Translated(NamedTuple):
 
 
 class Pipeline:
-    """Reading is apart from translating, so that a bad line is refused before the next batch."""
+    """Translates lines. `read` comes first, so a bad line is refused before the next batch."""
 
     def __init__(self, stored: StoredModel, engine: Engine | None = None) -> None:
         self.stored, self.engine = stored, engine
@@ -56,7 +57,7 @@ class Pipeline:
         self.between = "" if primary(stored.target_lang or "") in ("zh", "yue", "ja") else " "
 
     def read(self, text: str, place: str, split: bool = True) -> Line:
-        search.check_text(text, place)
+        check_text(text, place)
         sentences = segment(text, self.normaliser, primary(self.stored.source_lang or "en"), split)
         what = f"a sentence in {place}" if split else place
         sources = [search.encode(self.stored, sentence.text, what) for sentence in sentences]
@@ -65,7 +66,7 @@ class Pipeline:
     def translate(
         self, lines: list[Line], decoding: DecodeOptions, before: int = 0
     ) -> list[Translated]:
-        """`before` counts the lines that came earlier: a sample depends on its line's number."""
+        """Translate lines. `before` counts earlier ones, since a sample depends on its number."""
         seed = secrets.randbits(63) if decoding.seed is None else decoding.seed
         sentences = [sentence for line in lines for sentence in line.sentences]
         sources = [ids for line in lines for ids in line.sources]
@@ -103,7 +104,7 @@ class Pipeline:
         found: list[list[Decoded]],
         decoding: DecodeOptions,
     ) -> None:
-        """Where the best translation has miscopied a number, a runner-up often has it right."""
+        """Replace a translation that has miscopied a number by a runner-up that has not."""
         wrong = [
             i
             for i, sentence in enumerate(sentences)
@@ -126,7 +127,7 @@ class Pipeline:
     def _joined(
         self, line: Line, parts: list[tuple[Sentence, list[Decoded]]], n: int
     ) -> Translated:
-        """A line's score is the sum of its sentences'. The notes are about its best translation."""
+        """Join a line's sentences, summing their scores, and collect the notes on the best."""
         reasons = (
             list(warnings.about_markup(line.text, self.normaliser))
             if any(sentence.text for sentence in line.sentences)

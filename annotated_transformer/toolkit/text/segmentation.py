@@ -1,4 +1,4 @@
-"""Cutting a line into sentences, and taking out of each what has no translation."""
+"""Sentence segmentation, and taking addresses, emoji and tags out of each sentence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import regex
 import sentencex
 
-from annotated_transformer.toolkit.text import patterns
-from annotated_transformer.toolkit.text.normaliser import Normaliser
-from annotated_transformer.toolkit.text.patterns import ADDRESS, EMOJI
+from . import patterns
+from .normaliser import Normaliser
+from .patterns import ADDRESS, EMOJI
 
 _AFTER_STOP = regex.compile(patterns.AFTER_STOP)
 # sentencex takes the `I.` of `So do I.` for an initial, and words such as `art.` for abbreviations.

@@ -1,4 +1,4 @@
-"""Reasons to doubt a translation that can be seen without knowing either language."""
+"""The notes on a doubtful translation: changed numbers, markup, and unknown scripts."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import regex
 
 from annotated_transformer.data.subwords import UNK, Subwords
-from annotated_transformer.toolkit.corpus.languages import lacks_its_script
-from annotated_transformer.toolkit.text.normaliser import Normaliser, compiled, script_of
-from annotated_transformer.toolkit.text.patterns import ADDRESS, THOUSANDS
+from ..corpus.languages import lacks_its_script
+from .normaliser import Normaliser, compiled, script_of
+from .patterns import ADDRESS, THOUSANDS
 
 
 def _numbers(text: str) -> list[str]:
-    """The same for 1,000.5 and 1.000,5, for 07:30 and 7.30, and for any script's digits."""
+    """List a text's numbers, alike for 1,000.5 and 1.000,5, 07:30 and 7.30, and any script."""
     text = regex.sub(THOUSANDS, lambda found: regex.sub(r"\D", "", found[0]), text)
     runs = regex.findall(r"\d+", text)
     return ["".join(str(int(digit)) for digit in run).lstrip("0") or "0" for run in runs]
@@ -30,7 +30,7 @@ def same_numbers(text: str, translation: str) -> bool:
 
 
 def loses_a_long_number(text: str, translation: str) -> bool:
-    """A short one may rightly become a word or another hour, and 100万 is a million."""
+    """Whether a number of three digits is lost. Shorter ones may rightly become words."""
     if not compiled(r"\d").search(text) or compiled(r"\d ?[万萬亿億]").search(text):
         return False
     given, written = _counted(text, translation)

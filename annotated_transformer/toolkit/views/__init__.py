@@ -1,0 +1,1 @@
+"""Showing attention, training curves and a run's progress."""

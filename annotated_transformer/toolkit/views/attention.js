@@ -40,24 +40,24 @@
    * @typedef {{queries: string[], keys: string[], thousandths: number[][][][]}} Kind
    * @typedef {{text: string, translation: string, colours: string[], kinds: Record<string, Kind>,
    *   words?: Record<string, string>}} Data
-   * @typedef {(text: string, values?: Record<string, string | number>) => string} Say
+   * @typedef {(text: string, values?: Record<string, string | number>) => string} Translate
    */
 
   /** Words are looked up by their English, in the view's own table or else in the page's.
-   * @param {Data} data @returns {Say} */
+   * @param {Data} data @returns {Translate} */
   function speaker(data) {
     const words = data.words ?? Reflect.get(globalThis, "annotatedTransformerWords") ?? {};
     return (text, values = {}) =>
       String(words[text] ?? text).replace(/\{(\w+)\}/g, (_, name) => `${values[name]}`);
   }
 
-  /** Each kind's name, and those of its two sides. @param {Say} say @returns {Record<string, string[]>} */
-  function kindNames(say) {
+  /** Each kind's name, and those of its two sides. @param {Translate} tr @returns {Record<string, string[]>} */
+  function kindNames(tr) {
     return {
-      cross: [say("Decoder to source"), say("token being written"), say("source token")],
-      encoder: [say("Encoder self-attention"), say("query"), say("key")],
-      decoder: [say("Decoder self-attention"), say("query"), say("key")],
-      given: [say("Attention"), say("query"), say("key")],
+      cross: [tr("Decoder to source"), tr("token being written"), tr("source token")],
+      encoder: [tr("Encoder self-attention"), tr("query"), tr("key")],
+      decoder: [tr("Decoder self-attention"), tr("query"), tr("key")],
+      given: [tr("Attention"), tr("query"), tr("key")],
     };
   }
 
@@ -88,36 +88,36 @@
   class View {
     /** @param {ShadowRoot} root @param {Data} data */
     constructor(root, data) {
-      const say = speaker(data);
+      const tr = speaker(data);
       this.data = data;
-      this.say = say;
+      this.tr = tr;
       this.shown = data.colours.map(() => true);
       /** @type {number | null} the query that was clicked, or reached by keyboard */
       this.picked = null;
       this.kind = menu(
-        say("Kind of attention"),
-        Object.entries(kindNames(say))
+        tr("Kind of attention"),
+        Object.entries(kindNames(tr))
           .filter(([key]) => key in data.kinds)
           .map(([key, [name]]) => [key, name]),
       );
-      this.layer = menu(say("Layer"), []);
-      this.form = menu(say("View"), [
-        ["lines", say("Lines")],
-        ["map", say("Heat map")],
+      this.layer = menu(tr("Layer"), []);
+      this.form = menu(tr("View"), [
+        ["lines", tr("Lines")],
+        ["map", tr("Heat map")],
       ]);
       this.kind.onchange = () => this.chooseKind();
       this.layer.onchange = this.form.onchange = () => this.draw();
       this.heads = data.colours.map((colour, head) => {
         const look = {
           style: `--head: ${colour}`,
-          "aria-label": say("Head {number}", { number: head + 1 }),
+          "aria-label": tr("Head {number}", { number: head + 1 }),
         };
         const button = make("button", look, [`${head + 1}`]);
         button.onclick = () => this.showHeads((h) => this.shown[h] !== (h === head));
         return button;
       });
-      const all = make("button", {}, [say("all")]);
-      const none = make("button", {}, [say("none")]);
+      const all = make("button", {}, [tr("all")]);
+      const none = make("button", {}, [tr("none")]);
       all.onclick = () => this.showHeads(() => true);
       none.onclick = () => this.showHeads(() => false);
       this.picture = make("div");
@@ -134,7 +134,7 @@
         make("p", { class: "sentence" }, sentence),
         make("div", { class: "controls" }, [this.kind, this.layer, this.form]),
         make("div", { class: "controls heads", role: "group" }, [
-          say("Heads"),
+          tr("Heads"),
           ...this.heads,
           all,
           none,
@@ -161,7 +161,7 @@
 
     chooseKind() {
       const layers = this.current.thousandths.map((_, i) =>
-        make("option", { value: i }, [this.say("Layer {number}", { number: i + 1 })]),
+        make("option", { value: i }, [this.tr("Layer {number}", { number: i + 1 })]),
       );
       const wanted = this.layer.length ? this.layer.selectedIndex : Infinity;
       this.layer.replaceChildren(...layers);
@@ -219,7 +219,7 @@
       this.highlight(query);
       const { queries, keys } = this.current;
       if (query === null || !this.shown.includes(true)) {
-        this.status.textContent = this.say(
+        this.status.textContent = this.tr(
           "Point at a word on the left, or reach it with Tab and the arrow keys.",
         );
         return;
@@ -228,21 +228,21 @@
       const strongest = columns[0].map(({ head }, i) => {
         const row = columns.map((column) => column[i].weight);
         const most = Math.max(...row);
-        return this.say("head {number}: “{word}” {weight}", {
+        return this.tr("head {number}: “{word}” {weight}", {
           number: head + 1,
           word: keys[row.indexOf(most)],
           weight: most.toFixed(2),
         });
       });
-      this.status.textContent = this.say("“{word}” looks most at — {list}", {
+      this.status.textContent = this.tr("“{word}” looks most at — {list}", {
         word: queries[query],
-        list: strongest.join(this.say(", ")),
+        list: strongest.join(this.tr(", ")),
       });
     }
 
     drawLines() {
       const { queries, keys } = this.current;
-      const [, left, right] = kindNames(this.say)[this.kind.value];
+      const [, left, right] = kindNames(this.tr)[this.kind.value];
       const svg = make("svg", {
         height: ROW * Math.max(queries.length, keys.length),
         "aria-hidden": "true",
@@ -283,7 +283,7 @@
       const rows = this.queries.map((button, query) => {
         const cells = keys.map((_, key) => {
           const title = this.weights(query, key).map(({ head, weight }) =>
-            this.say("head {number}: {weight}", { number: head + 1, weight }),
+            this.tr("head {number}: {weight}", { number: head + 1, weight }),
           );
           return make("td", { title: title.join("\n") }, [this.stripes(query, key)]);
         });

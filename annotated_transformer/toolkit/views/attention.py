@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -18,20 +19,23 @@ from annotated_transformer.errors import InputError
 from annotated_transformer.model.attention import attention_weights
 from annotated_transformer.model.masks import Attend
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.families import family_of
-from annotated_transformer.toolkit.i18n import entries, in_chinese, lang_attribute, tr
-from annotated_transformer.toolkit.pretrained import Pretrained
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.search.options import DecodeOptions
-from annotated_transformer.toolkit.system.files import user_path, write_bytes
-from annotated_transformer.toolkit.translator import Translator
-from annotated_transformer.toolkit.views import pretrained
-from annotated_transformer.toolkit.views.heatmaps import heatmaps
-from annotated_transformer.toolkit.views.raw_weights import MAX_TOKENS, plain_weights, visible
-from annotated_transformer.toolkit.views.style import COLOURS
 from annotated_transformer.training.learning import BOS, EOS
+from ..corpus.pairs import check_text
+from ..families import family_of
+from ..i18n import in_chinese, lang_attribute, messages, translate
+from ..pretrained import Pretrained
+from ..search import search
+from ..search.options import DecodeOptions
+from ..system.files import user_path, write_bytes, writing_to
+from ..translator import Translator
+from . import pretrained
+from .heatmaps import heatmaps
+from .raw_weights import MAX_TOKENS, plain_weights, visible, within
+from .style import COLOURS
 
 SCRIPT = Path(__file__).with_name("attention.js")
+_MESSAGES = Path(__file__).with_name("zh.po")
+tr = partial(translate, _MESSAGES)
 _HEADS = [*COLOURS, "#7B52D6", "#D6164E", "#5FD13A", "#8A4B1F"]
 _PAGE = """<!doctype html>
 <html{lang}><head><meta charset="utf-8"><title>{title}</title>
@@ -132,11 +136,8 @@ class AttentionView:
             "colours": self._colours(),
             "kinds": kinds,
         }
-        script = SCRIPT.read_text(encoding="utf-8")
         if in_chinese():
-            data["words"] = {
-                text: said for text, said in entries().items() if f'"{text}"' in script
-            }
+            data["words"] = messages(_MESSAGES)
         # Users' text travels only inside this escaped attribute, and is shown with textContent.
         packed = html.escape(json.dumps(data, separators=(",", ":")))
         fallback = tr(
@@ -145,7 +146,7 @@ class AttentionView:
         element = (
             f'<attention-view{lang_attribute()} data-view="{packed}">{fallback}</attention-view>'
         )
-        return f"{element}<script>{script}</script>"
+        return f"{element}<script>{SCRIPT.read_text('utf-8')}</script>"
 
     def save(self, path: str | os.PathLike[str], *, layer: int | None = None) -> None:
         """Write the interactive view as `.html`, or heat maps of one layer as `.png` or `.svg`.
@@ -171,10 +172,8 @@ class AttentionView:
             content = picture.getvalue()
         else:
             raise InputError(f"{path}: the name must end in .html, .png or .svg")
-        try:
+        with writing_to(path):
             write_bytes(path, content)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def show_attention(
@@ -206,14 +205,9 @@ def show_attention(
 
 def _translating(translator: Translator, text: str, translation: str | None) -> AttentionView:
     def encoded(sentence: str, place: str) -> list[int]:
-        ids = search.encode(translator.stored, sentence, place)
-        if len(ids) > MAX_TOKENS:
-            raise InputError(
-                f"{place} has {len(ids)} subwords, and the view shows at most {MAX_TOKENS}"
-            )
-        return ids
+        return within(MAX_TOKENS, search.encode(translator.stored, sentence, place), place)
 
-    search.check_text(text, "the sentence")
+    check_text(text, "the sentence")
     source = encoded(translator.pipeline.normaliser.normalise(text), "the sentence")
     if len(source) == 1:
         raise InputError("the sentence is empty")

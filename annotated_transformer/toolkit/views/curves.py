@@ -7,8 +7,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from annotated_transformer.errors import printable
-from annotated_transformer.toolkit.views.heatmaps import fonts_for
-from annotated_transformer.toolkit.views.style import COLOURS, STYLE
+from .heatmaps import fonts_for
+from .style import COLOURS, STYLE
 
 Rows = Sequence[Mapping[str, float]]
 

@@ -5,11 +5,15 @@ import io
 import math
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 from typing import Any
 
+from babel.dates import format_timedelta
+
 _TEXT_SECONDS, _PICTURE_SECONDS = 1, 10  # between redrawings. The curves take 0.1 s to draw.
 _SMALL = "font-size:0.85em;white-space:pre-wrap;overflow-wrap:anywhere"
+_duration = partial(format_timedelta, threshold=1.5, format="short", locale="en")
 
 
 def interruption(advice: str) -> KeyboardInterrupt:
@@ -17,12 +21,6 @@ def interruption(advice: str) -> KeyboardInterrupt:
     error = KeyboardInterrupt(advice)
     error._render_traceback_ = lambda: [advice]  # type: ignore[attr-defined]
     return error
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def validation_line(row: dict[str, float]) -> str:
@@ -75,13 +73,13 @@ class Dashboard:
         began, at_first = self._start
         if share > at_first and now - began > 3:  # the first steps are slow
             left = (now - began) * (1 - share) / (share - at_first)
-            self._headline += f", about {duration(left)} left"
+            self._headline += f", about {_duration(round(left))} left"
         if now - self._shown > _TEXT_SECONDS:
             self._show()
 
     def end(self, seconds: float) -> None:
         word = "Finished" if self._share == 1 else "Stopped"
-        self._headline = f"{word} at step {self._step:,}, after {duration(seconds)}"
+        self._headline = f"{word} at step {self._step:,}, after {_duration(round(seconds))}"
         self._draw(sample=False)  # the run may have ended because the model cannot be used
 
     def close(self) -> None:
@@ -91,7 +89,7 @@ class Dashboard:
         self._display = None
 
     def _draw(self, sample: bool = True) -> None:
-        from annotated_transformer.toolkit.views.curves import curves
+        from .curves import curves
 
         if len(self.rows) > 1:
             png, figure = io.BytesIO(), curves(self.rows)

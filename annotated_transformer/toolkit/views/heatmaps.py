@@ -11,8 +11,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from annotated_transformer.toolkit.system.console import note
-from annotated_transformer.toolkit.views.style import STYLE
+from ..system.console import note
+from .style import STYLE
 
 _TITLES = {
     "cross": "decoder to source",

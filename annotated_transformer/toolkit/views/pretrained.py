@@ -9,9 +9,9 @@ from annotated_transformer.errors import InputError
 from annotated_transformer.model.multihead import MultiHeadAttention
 from annotated_transformer.today.gpt2 import likeliest
 from annotated_transformer.today.t5 import T5
-from annotated_transformer.toolkit.pretrained import Pretrained
-from annotated_transformer.toolkit.views.raw_weights import MAX_TOKENS, MAX_WEIGHTS, visible
 from annotated_transformer.training.learning import BOS, EOS
+from ..pretrained import Pretrained
+from .raw_weights import MAX_TOKENS, MAX_WEIGHTS, visible, within
 
 
 @torch.no_grad()
@@ -50,21 +50,16 @@ def record(network: nn.Module, *inputs: Tensor) -> dict[str, Tensor]:
 def attention_of(
     model: Pretrained, text: str, answer: str | None
 ) -> tuple[str, list[str], list[str], dict[str, Tensor]]:
-    """What it wrote, the names of the source's tokens and the target's, and the weights."""
+    """Run a published model. Return its answer, both sides' tokens, and its weights."""
     network, config = model.network, model.network.config
     most = min(MAX_TOKENS, int((MAX_WEIGHTS / config.encoder_layers / config.heads) ** 0.5))
-
-    def encoded(given: str, place: str) -> list[int]:
-        if len(ids := model.encode(given)) > most:
-            raise InputError(f"{place} has {len(ids)} tokens, and the view shows at most {most}")
-        return ids
 
     def named(ids: list[int]) -> list[str]:
         return [visible(name) for name in model.tokenizer.names(ids)]
 
     if not text.strip():
         raise InputError("the sentence is empty")
-    source, device = encoded(text, "the sentence"), network.output.weight.device
+    source, device = within(most, model.encode(text), "the sentence"), network.output.weight.device
     if not isinstance(network, T5):
         if answer is not None:
             raise InputError(
@@ -79,6 +74,6 @@ def attention_of(
     if answer is None:
         target = [*model.generate_ids(source, most - 1, likeliest), EOS - 1]
     else:
-        target = encoded(answer, "the translation")
+        target = within(most, model.encode(answer), "the translation")
     inputs = (torch.tensor([ids], device=device) + 1 for ids in (source, [BOS - 1, *target[:-1]]))
     return model.decode(target[:-1]), named(source), named(target), record(network, *inputs)

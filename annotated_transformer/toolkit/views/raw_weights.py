@@ -1,4 +1,4 @@
-"""Checking attention weights and tokens that come from a model we know nothing about."""
+"""Checking attention weights and tokens that the user gives directly."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -14,6 +14,13 @@ _MAX_HEADS, MAX_WEIGHTS = 128, 8_000_000
 
 def visible(token: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in token)
+
+
+def within(most: int, ids: list[int], place: str) -> list[int]:
+    """Return `ids`, or refuse them if the view cannot show so many."""
+    if len(ids) > most:
+        raise InputError(f"{place} has {len(ids)} tokens, and the view shows at most {most}")
+    return ids
 
 
 def _tensor(weights: Any) -> Tensor:

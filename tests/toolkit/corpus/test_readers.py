@@ -279,7 +279,7 @@ def test_pairs_from_python():
 def test_a_corpus_too_large_to_keep_is_read_again(tmp_path, monkeypatch):
     monkeypatch.setattr("annotated_transformer.toolkit.corpus.pairs._IN_MEMORY", 50)
     corpus = read_corpus(saved(tmp_path / "a.tsv", tsv(PAIRS)))
-    assert corpus.contents.statistics.pairs is None
+    assert corpus.statistics.pairs is None
     assert (list(corpus), corpus[-2], corpus[1:4], corpus[::-2]) == (
         PAIRS,
         PAIRS[-2],

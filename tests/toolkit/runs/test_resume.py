@@ -15,7 +15,7 @@ import torch
 from safetensors.torch import load_file
 
 import annotated_transformer as at
-from annotated_transformer.toolkit.corpus.pairs import Contents
+from annotated_transformer.toolkit.corpus.pairs import Corpus
 from annotated_transformer.toolkit.runs import checkpoints, prepare
 from annotated_transformer.toolkit.runs.learner import make_learner
 from annotated_transformer.toolkit.runs.metrics import read_metrics
@@ -263,7 +263,7 @@ def test_a_second_start_parses_nothing_and_the_same_pairs_in_another_file_resume
     data, run = write_tsv(tmp_path / "a.tsv"), tmp_path / "run"
     at.train(data, run, steps=2, settings=TINY)
     with monkeypatch.context() as patch:
-        patch.setattr(Contents, "survey", property(lambda _: pytest.fail("parsed again")))
+        patch.setattr(Corpus, "statistics", property(lambda _: pytest.fail("parsed again")))
         at.train(data, run, steps=3, settings=TINY)
     data.write_bytes(data.read_text().replace("\n", "\r\n").encode("utf-16"))
     (run / prepare.FOLDER / "source").unlink()

@@ -2,21 +2,22 @@
 
 import html
 import json
-import re
 import shutil
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from babel import Locale
 
 from annotated_transformer.toolkit.export.folder import export
-from annotated_transformer.toolkit.i18n import in_chinese, tr
+from annotated_transformer.toolkit.i18n import in_chinese, translate
 from annotated_transformer.toolkit.model_folder import MODEL, SHIPPED, load
 from annotated_transformer.toolkit.system.files import read_json, write_json
 from annotated_transformer.toolkit.text import patterns
 from annotated_transformer.toolkit.text.pipeline import Pipeline
 from annotated_transformer.toolkit.views.attention import SCRIPT, head_colours
+from book.translation.messages import HTML_LABEL
 
 HERE = Path(__file__).parent
 _VENDOR = [
@@ -26,10 +27,7 @@ _VENDOR = [
     "@huggingface/tokenizers/dist/tokenizers.min.mjs",
 ]
 MODELS = sorted(path.parent for path in SHIPPED.glob(f"*/{MODEL}"))
-# In page.html: a label for screen readers, or a run of text with the links and equations in it.
-LABEL = re.compile(
-    r"""(?<=aria-label=")[^"]+|(?<=>)(?:[^<]|<a .*?</a>|<span class="math">.*?</span>)+"""
-)
+tr = partial(translate, HERE / "zh.po")
 
 
 def markup() -> str:
@@ -42,15 +40,15 @@ def markup() -> str:
         options += f'<option value="{folder.name}" data-source="{source}" data-colours="{colours}">'
         options += tr("{source} to {target}", source=names[source], target=names[target])
         options += "</option>"
-    page = (HERE / "playground/page.html").read_text("utf-8")
+    page = (HERE / "page.html").read_text("utf-8")
     if in_chinese():  # that edition is one folder down, and shares the English one's files
-        page = LABEL.sub(lambda run: run[0].replace(run[0].strip(), tr(run[0].strip())), page)
+        page = HTML_LABEL.sub(lambda run: run[0].replace(run[0].strip(), tr(run[0].strip())), page)
         page = page.replace('"../_static/', '"../../_static/')
     return page.replace("<!-- models -->", options)
 
 
-def _prose(model: Path) -> dict[str, Any]:
-    """The package's own rules for text, for `prose.js`."""
+def _text_rules(model: Path) -> dict[str, Any]:
+    """The package's own rules for text, for `text.js`."""
     lines = Pipeline(load(model))
     shared = {name: value for name, value in vars(patterns).items() if name[0].isupper()}
     return (
@@ -63,17 +61,18 @@ def _prose(model: Path) -> dict[str, Any]:
 def write_playground(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(
-        HERE / "playground", folder, ignore=shutil.ignore_patterns("*.ts", "*.mts", "*.html")
+        HERE, folder, ignore=shutil.ignore_patterns("*.ts", "*.mts", "*.html", "*.p[oy]", "__*")
     )
     shutil.copy(SCRIPT, folder)
     for name in _VENDOR:
-        shutil.copy(HERE / "node_modules" / name, folder / "vendor")
+        shutil.copy(HERE.parent / "node_modules" / name, folder / "vendor")
     shutil.copy(
-        HERE / "node_modules/@huggingface/tokenizers/LICENSE", folder / "vendor/tokenizers.LICENSE"
+        HERE.parent / "node_modules/@huggingface/tokenizers/LICENSE",
+        folder / "vendor/tokenizers.LICENSE",
     )
     for model in MODELS:
         export(model, "onnx", folder / "models" / model.name)
-        write_json(folder / "models" / model.name / "prose.json", _prose(model))
+        write_json(folder / "models" / model.name / "text.json", _text_rules(model))
     # A host that compresses its files gives no usable length, so the progress bar reads these.
     sizes = {
         path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*.*")

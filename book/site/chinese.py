@@ -1,31 +1,23 @@
-"""Build the Chinese edition into `_build/html/zh`, once the English one is built.
+"""The Sphinx extension that makes the Chinese edition from the same sources and outputs.
 
-It reads the same sources, and runs no notebook: outputs and anchors come from the English build.
+Its anchors come from the English build, which must come first.
 """
 
 import json
-import os
 import pickle
 import re
-import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
-import catalogue
-import yaml
-from chinese_search import SearchChinese
 from docutils import nodes
-from jupyter_book.sphinx import build_sphinx
-from labels import displayed
 from markdown_it import MarkdownIt
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
-from annotated_transformer.toolkit import i18n
-
-BUILD = catalogue.ROOT / "_build"
+from book.chapters import ROOT
+from book.site.chinese_search import SearchChinese
+from book.translation import catalogue, messages
 
 
 def _is_translated(page: str) -> bool:
@@ -42,17 +34,13 @@ def translate(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] = entries.page(source[0])
 
 
-def borrow_outputs(app: Sphinx, page: str, source: list[str]) -> None:
+def translate_outputs(app: Sphinx, page: str, source: list[str]) -> None:
     if page.startswith("nbs/"):
-        executed = json.loads((BUILD / "jupyter_execute" / f"{page}.ipynb").read_bytes())
-        outputs = {cell["id"]: cell.get("outputs") for cell in executed["cells"]}
         notebook = json.loads(source[0])
         for cell in notebook["cells"]:
-            if cell["cell_type"] == "code":
-                cell["outputs"] = outputs[cell["id"]]
-                for data in (output.get("data", {}) for output in cell["outputs"]):
-                    if "text/html" in data:
-                        data["text/html"] = displayed("".join(data["text/html"]))
+            for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+                if "text/html" in data:
+                    data["text/html"] = messages.displayed("".join(data["text/html"]))
         source[0] = json.dumps(notebook)
 
 
@@ -63,7 +51,7 @@ class BorrowAnchors(SphinxTransform):
 
     def apply(self, **kwargs: Any) -> None:
         page = self.env.docname
-        english = pickle.loads((BUILD / ".doctrees" / f"{page}.doctree").read_bytes())
+        english = pickle.loads((ROOT / "_build/.doctrees" / f"{page}.doctree").read_bytes())
         sections = [list(tree.findall(nodes.section)) for tree in (self.document, english)]
         if len(sections[0]) != len(sections[1]):
             raise ValueError(f"{page} has other headings than in the last English build")
@@ -95,7 +83,7 @@ def say_who_translated(
 def write_words(app: Sphinx) -> None:
     """The words that scripts and styles show."""
     static, labels = Path(app.outdir, "_static"), catalogue.labels()
-    (static / "words.js").write_text(i18n.script(), "utf-8")
+    (static / "words.js").write_text(messages.script(), "utf-8")
     styles = "".join(f'--{key}: "{labels[key]}";' for key in ("exported", "enlarge"))
     (static / "words.css").write_text(f":root {{ {styles} }}\n", "utf-8")
 
@@ -107,48 +95,17 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_css_file("words.css")
     app.connect("builder-inited", write_words, priority=600)
     app.connect("source-read", translate, priority=100)
-    app.connect("source-read", borrow_outputs, priority=900)
+    app.connect("source-read", translate_outputs, priority=900)
     app.connect("doctree-read", name_parts, priority=100)
     app.connect("html-page-context", say_who_translated, priority=400)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
 
 
-def mend_theme(site: Path) -> None:
+def translate_theme(site: Path) -> None:
+    """Replace the labels for which the theme has no Chinese of its own."""
     english, chinese = catalogue.labels(chinese=False), catalogue.labels()
     words = {english[key]: chinese[key] for key in english if key.startswith("theme-")}
     label = re.compile(f'(title="|aria-label=")({"|".join(words)})(?=")')
     for page in site.rglob("*.html"):
         mended = label.sub(lambda found: found[1] + words[found[2]], page.read_text("utf-8"))
         page.write_text(mended, "utf-8")
-
-
-def build() -> None:
-    if not (BUILD / "jupyter_execute").is_dir():
-        sys.exit("The Chinese edition takes its outputs from the English one: run `make book`.")
-    os.environ[i18n.VARIABLE] = "zh"
-    config = yaml.safe_load((catalogue.ROOT / "_config.yml").read_bytes())
-    config["title"] = catalogue.labels()["title"]
-    config["execute"]["execute_notebooks"] = "off"
-    config["sphinx"]["local_extensions"]["chinese_site"] = "book"
-    config["sphinx"]["config"]["language"] = "zh_CN"
-    work, site = BUILD / "zh", BUILD / "html" / "zh"
-    for folder in (work, site):
-        shutil.rmtree(folder, ignore_errors=True)
-    work.mkdir()
-    (work / "_config.yml").write_text(yaml.safe_dump(config))
-    failed = build_sphinx(
-        catalogue.ROOT,
-        work / "html",
-        noconfig=True,
-        path_config=work / "_config.yml",
-        confoverrides={"latex_individualpages": False},
-        warningiserror=True,
-        keep_going=True,
-    )
-    if failed:
-        sys.exit("The Chinese edition did not build.")
-    mend_theme((work / "html").rename(site))
-
-
-if __name__ == "__main__":
-    build()

@@ -62,8 +62,3 @@ def disorder(root: Path) -> Iterator[str]:
             if f"{PACKAGE}.{name}" in known:
                 yield f"{chapter} exports {name}, as an earlier chapter does"
             known.add(f"{PACKAGE}.{name}")
-
-
-if __name__ == "__main__":
-    checkout = Path(__file__).parent.parent
-    sys.exit("\n".join([*stale_exports(checkout), *disorder(checkout)]) or None)

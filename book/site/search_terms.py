@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from terms import terms
+from book.chapters import ROOT
+from book.translation.glossary import terms
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = ROOT / "docs"
 
 
 def _rows(name: str, page: str) -> Iterator[list[str]]:

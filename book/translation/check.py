@@ -1,20 +1,17 @@
-"""Hold each Chinese entry to its English. Missing and stale entries only warn.
-
-python book/faithful.py [NAME ...]
-"""
+"""Check that each Chinese entry keeps its English's equations, numbers, links and terms."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-import catalogue
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from terms import terms
+
+from book.translation import catalogue
+from book.translation.glossary import terms
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin, allow_digits=True)
 _HAN = re.compile(r"[\u4e00-\u9fff]")
@@ -108,7 +105,7 @@ def problems(page: catalogue.Catalogue) -> Iterator[str]:
         if not (entry := page.entry(passage)):
             continue
         found = list(faults(passage.english, entry["text"]))
-        if passage.code is not None:
+        if passage.labels is not None:
             found += rivals(entry["caption"]) if "caption" in entry else ["has no caption"]
             if _Parsed(entry.get("caption", "")).fixed()["marks shown as text"]:
                 found.append("shows * or $ as text in its caption")
@@ -120,18 +117,3 @@ def problems(page: catalogue.Catalogue) -> Iterator[str]:
                 re.sub(r"[^ -~]", " ", " ".join(whole))
             ):
                 yield f"explains {term.chinese}, so it must give '{term.english}' beside it"
-
-
-def main(names: list[str]) -> None:
-    failed = False
-    for page in map(catalogue.Catalogue, names or catalogue.names()):
-        for warning in page.warnings():
-            print(f"warning: nbs/zh/{page.name}.toml: {warning}")
-        for problem in problems(page):
-            print(f"nbs/zh/{page.name}.toml: {problem}")
-            failed = True
-    sys.exit(failed)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -4,9 +4,8 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from book.chapters import ROOT
 
 
 @dataclass(frozen=True)

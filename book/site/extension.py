@@ -1,26 +1,23 @@
 """The site's Sphinx extension: it prepares the pages, adds buttons, and serves assets."""
 
 import json
-import os
 import re
 import shutil
+from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import catalogue
-import gpu_figures
-import recordings
-import search_terms
 from docutils import nodes
 from markdown_it import MarkdownIt
-from myst_nb.core import render
-from nbformat import NotebookNode
-from notebook_copies import MOVED, colab_link, write_copies
-from playground_files import markup, write_playground
-from sphinx import addnodes, builders
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
+
+from book import chapters, outputs
+from book.site import search_terms
+from book.site.notebook_copies import colab_link
+from book.translation import catalogue
 
 HERE = Path(__file__).parent
 _PREAMBLE = re.compile(
@@ -32,25 +29,19 @@ def _is_chinese(app: Sphinx) -> bool:
     return bool(app.config.language == "zh_CN")
 
 
-def add_gpu_figures(app: Sphinx, page: str, source: list[str]) -> None:
+def add_outputs(app: Sphinx, page: str, source: list[str]) -> None:
     if page.startswith("nbs/"):
-        gpu_figures.fill_notebook(notebook := json.loads(source[0]))
-        source[0] = json.dumps(notebook)
-    else:
-        source[0] = gpu_figures.filled(source[0])
-
-
-def add_recorded(app: Sphinx, page: str, source: list[str]) -> None:
-    """Fill in a heavy chapter's outputs."""
-    if not page.startswith("nbs/"):
-        return
-    notebook = json.loads(source[0])
-    if recordings.is_recorded(notebook):
+        notebook = json.loads(source[0])
         try:
-            recordings.fill_in(Path(page).name, notebook, chinese=_is_chinese(app))
+            outputs.fill_in(Path(page).name, notebook, chinese=_is_chinese(app))
         except LookupError as error:
-            logging.getLogger(__name__).warning(str(error), location=page)
-    source[0] = json.dumps(notebook)
+            logging.getLogger(__name__).warning(f"{error}: see `make record`", location=page)
+        source[0] = json.dumps(notebook)
+
+
+def read_again(app: Sphinx, *changes: Any) -> list[str]:
+    """The page that was asked for, whose outputs or Chinese may have changed without its file."""
+    return [app.config.page_to_read] if app.config.page_to_read else []
 
 
 def _fold_imports(cells: list[dict[str, Any]], label: str) -> None:
@@ -76,7 +67,7 @@ def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
         if cell["cell_type"] == "code":
             text = "".join(cell["source"])
             directives = re.findall(r"^#\|\s*(\w+)", text, re.MULTILINE)
-            cell["source"] = re.sub(r"^#\|.*\n?", "", text, flags=re.MULTILINE)
+            cell["source"] = chapters.without_directives(cell)
             tags = cell["metadata"].setdefault("tags", [])
             if "hide" in directives or not cell["source"].strip():
                 tags.append("remove-cell")
@@ -86,22 +77,6 @@ def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
                 options["code_prompt_show"] = labels["drawing"]
     _fold_imports(notebook["cells"], labels["imports"])
     source[0] = json.dumps(notebook)
-
-
-def join_prints(outputs: list[NotebookNode]) -> list[NotebookNode]:
-    """Neighbouring prints as one, however the kernel happened to cut them up.
-
-    It replaces MyST-NB's way, which loses blank lines, and repeats lines in the executed notebook
-    from which the Chinese edition takes its outputs.
-    """
-    joined: list[NotebookNode] = []
-    for stream, run in groupby(outputs, lambda output: output.get("name")):
-        if stream:
-            text = "".join(output["text"] for output in run).rstrip() + "\n"
-            joined.append(NotebookNode(output_type="stream", name=stream, text=text))
-        else:
-            joined += run
-    return joined
 
 
 def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -153,9 +128,7 @@ def size_cells(app: Sphinx, tree: Any) -> None:
             cell["classes"].append("long")
 
 
-def mend_excerpts(
-    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any
-) -> None:
+def fix_excerpts(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     if page == "search":
         app.add_js_file("search.js", loading_method="defer")
 
@@ -165,6 +138,8 @@ def add_playground(
 ) -> None:
     """Its scripts come with its markup, so no other page loads them."""
     if page == "docs/playground":
+        from book.playground.files import markup  # it imports PyTorch, which is slow
+
         context["body"] = context["body"].replace("<!-- playground -->", markup())
 
 
@@ -178,12 +153,9 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], t
 
 
 def copy_assets(app: Sphinx) -> None:
-    static, katex = Path(app.outdir, "_static"), HERE / "node_modules/katex"
+    static, katex = Path(app.outdir, "_static"), HERE.parent / "node_modules/katex"
     shutil.copytree(HERE / "static", static, dirs_exist_ok=True)
     shutil.copytree(katex / "dist/fonts", static / "katex/fonts", dirs_exist_ok=True)
-    if not _is_chinese(app):  # the editions share these
-        write_copies(static / "notebooks")
-        write_playground(static / "playground")
     for name in ("dist/katex.min.css", "LICENSE"):
         shutil.copy(katex / name, static / "katex")
 
@@ -197,49 +169,19 @@ def set_labels(app: Sphinx, config: Any) -> None:
     }
 
 
-def redirect_moved(app: Sphinx, config: Any) -> None:
-    if not _is_chinese(app):
-        config.redirects = {f"nbs/{old}": f"{new}.html" for old, new in MOVED.items()}
-
-
-def share_cores(app: Sphinx) -> None:
-    """Run several chapters at once, on one thread each unless the user has set another number.
-
-    A chapter's tensors are small, and threads that share such work mostly wait for each other.
-    On a busy machine they wait many times as long.
-    """
-    if "MKL_NUM_THREADS" not in os.environ:
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
-    threads = os.environ.get("MKL_NUM_THREADS") or os.environ["OMP_NUM_THREADS"]
-    if threads.isdecimal() and int(threads):
-        app.parallel = min(4, (os.cpu_count() or 1) // int(threads))
-    # Sphinx would hand out runs of pages, and the slow chapters are neighbours.
-    vars(builders)["make_chunks"] = lambda pages, processes: [[page] for page in pages]
-
-
-def vouch_for_extensions(app: Sphinx, env: Any, pages: list[str]) -> None:
-    """Two of Jupyter Book's do not say that pages may be read at once. They act after reading."""
-    for name in ("sphinx_multitoc_numbering", "sphinx_jupyterbook_latex"):
-        app.extensions[name].parallel_read_safe = True
-
-
 def setup(app: Sphinx) -> dict[str, bool]:
-    share_cores(app)
-    vars(render)["coalesce_streams"] = join_prints
-    app.connect("config-inited", set_labels)
-    app.connect("config-inited", redirect_moved)
-    app.connect("env-before-read-docs", vouch_for_extensions)
-    app.connect("source-read", add_gpu_figures, priority=50)
-    app.connect("source-read", add_recorded)
-    app.connect("source-read", hide_directives)
-    app.connect("html-page-context", drop_thebe, priority=900)
-    app.connect("html-page-context", add_buttons)
-    app.connect("html-page-context", add_switch)
-    app.connect("html-page-context", link_figures)
-    app.connect("html-page-context", add_playground)
-    app.connect("html-page-context", mend_excerpts)
+    app.add_config_value("page_to_read", "", rebuild="")
+    hooks: dict[str, list[Callable[..., Any]]] = {
+        "config-inited": [set_labels],
+        "builder-inited": [copy_assets],
+        "env-get-outdated": [read_again],
+        "source-read": [add_outputs, hide_directives],
+        "doctree-read": [escape_equations, size_cells],
+        "html-page-context": [add_buttons, add_switch, link_figures, add_playground, fix_excerpts],
+    }
+    for event, functions in hooks.items():
+        for function in functions:
+            app.connect(event, function)
     app.connect("doctree-read", add_search_terms, priority=100)
-    app.connect("doctree-read", escape_equations)
-    app.connect("doctree-read", size_cells)
-    app.connect("builder-inited", copy_assets)
+    app.connect("html-page-context", drop_thebe, priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

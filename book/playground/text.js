@@ -1,7 +1,7 @@
 // Text around the model, as in the package's `prose`. The patterns and the rules come from there,
-// in prose.json. Only the sentence splitter differs: here it is the browser's.
+// in text.json. Only the sentence splitter differs: here it is the browser's.
 
-import { say } from "./words.js";
+import { tr } from "./words.js";
 
 /** @import { Habits, Sentence } from "./messages" */
 
@@ -154,15 +154,15 @@ export function doubts(text, translation, habits, knows) {
     (side.replace(all(habits.THOUSANDS), (found) => found.replace(/\D/g, "")).match(/\d+/g) ?? [])
       .map((number) => number.replace(/^0+(?=\d)/, ""))
       .sort()
-      .join(", ") || say("none");
+      .join(", ") || tr("none");
   const [given, written] = [text, translation].map(numbers);
   const letters = text.match(/\p{L}/gu) ?? [];
   const foreign =
     2 * letters.filter(knows).length < letters.length ||
     (habits.lang === "zh" && !one(habits.UNSPACED).test(text));
   return [
-    foreign && say("This is not in the script that the model reads. Is the right model chosen?"),
+    foreign && tr("This is not in the script that the model reads. Is the right model chosen?"),
     given !== written &&
-      say("The numbers differ: {given} in the source, {written} here.", { given, written }),
+      tr("The numbers differ: {given} in the source, {written} here.", { given, written }),
   ].filter((reason) => reason !== false);
 }

@@ -2,28 +2,24 @@
 
 The address is `git_url` in `settings.ini`. `ANNOTATED_TRANSFORMER_REPOSITORY` overrides it, which
 is how the Pages workflow fills it in.
-
-    python book/notebook_copies.py REMOTE    # push the copies to its `notebooks` branch
 """
 
 import configparser
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 from typing import Any
 
-import catalogue
+from book import chapters
+from book.chapters import ROOT
+from book.translation import catalogue
 
-ROOT = Path(__file__).parent.parent
 BRANCH = "notebooks"
 _IN_CHINESE = '\n\nimport os\n\nos.environ["ANNOTATED_TRANSFORMER_BOOK_LANGUAGE"] = "zh"'
-MOVED: dict[str, str] = tomllib.loads((ROOT / "book/moved.toml").read_text("utf-8"))
 
 
 def repository() -> str:
@@ -56,7 +52,7 @@ def _write(path: Path, notebook: dict[str, Any], package: str, site: str) -> Non
     for cell in notebook["cells"]:
         text = "".join(cell["source"])
         if cell["cell_type"] == "code":
-            text = re.sub(r"^#\|.*\n?", "", text, flags=re.MULTILINE)
+            text = chapters.without_directives(cell)
             text = text.replace('PACKAGE = ""', f"PACKAGE = {json.dumps(package)}")
         elif site:
             text = re.sub(r"\]\((\w+)\.ipynb\b", rf"]({site}/nbs/\1.html", text)
@@ -86,8 +82,6 @@ def write_copies(folder: Path) -> None:
         _write(folder / path.name, notebook, package, site)
         chinese = _in_chinese(path.stem, notebook, site)
         _write(folder / "zh" / path.name, chinese, package, site and f"{site}/zh")
-    for old, new in MOVED.items():  # links to a download, or to Colab, cannot be redirected
-        shutil.copy(folder / f"{new}.ipynb", folder / f"{old}.ipynb")
 
 
 def publish(remote: str) -> None:
@@ -107,9 +101,3 @@ def publish(remote: str) -> None:
     message = f"Publish the notebooks of {_git('rev-parse', '--short', 'HEAD')}"
     commit = _git("-c", author[0], "-c", author[1], "commit-tree", tree, "-m", message)
     _git("push", "--force", "--", remote, f"{commit}:refs/heads/{BRANCH}")
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    publish(sys.argv[1])

@@ -1,26 +1,25 @@
 """The Chinese edition's text: `nbs/zh/NAME.toml` holds the entries of the page NAME.
 
 An entry translates one passage: a Markdown cell, a section of a page, or a drawing's alt text. It
-keeps a hash of its English, and is stale, and never shown, once that has changed.
-
-    python book/catalogue.py NAME    # print the English of NAME's missing and stale entries
+keeps the English that it translates. Once that has changed, it is stale, and is never shown.
 """
 
-import hashlib
+import ast
+import difflib
 import json
 import re
-import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gpu_figures
+from book import chapters
+from book.chapters import ROOT
 
-ROOT = Path(__file__).parent.parent
 DOCS = ("playground", "course", "paper", "differences", "glossary")  # the rest stay in English
 CODE = "<!-- code -->"  # stands for a block of code, which the editions share
+_FIELDS = ("english", "labels", "text", "caption")
 _FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
 _LABELS = {
     "title": "The Transformer, equation by equation",
@@ -53,18 +52,17 @@ _LABELS = {
     "theme-page": "Page",
     "cpu": "a CPU ({processor}; threads: {threads})",
 }
-Notebook = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Passage:
     key: str
     english: str
-    code: str | None = None  # of a drawing, whose caption must change with its labels
+    labels: str | None = None  # the strings in a drawing's code, which its caption explains
 
-    @property
-    def hash(self) -> str:
-        return hashlib.sha256((self.english + (self.code or "")).encode()).hexdigest()[:8]
+    def source(self) -> dict[str, str]:
+        """What an entry keeps of it."""
+        return {"english": self.english} | ({} if self.labels is None else {"labels": self.labels})
 
 
 def _passage(key: str, text: str) -> Passage:
@@ -75,8 +73,13 @@ def _of_cell(cell: dict[str, Any]) -> Passage | None:
     source = "".join(cell["source"])
     if cell["cell_type"] == "markdown":
         return _passage(cell["id"], source)
-    image = cell["metadata"].get("mystnb", {}).get("image")
-    return image and Passage(cell["id"], image["alt"], source)
+    if not (image := cell["metadata"].get("mystnb", {}).get("image")):
+        return None
+    constants = [
+        node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)
+    ]
+    labels = {" ".join(value.split()) for value in constants if isinstance(value, str)}
+    return Passage(cell["id"], image["alt"].strip(), " | ".join(sorted(labels - {""})))
 
 
 def _slug(title: str) -> str:
@@ -86,6 +89,16 @@ def _slug(title: str) -> str:
 def _sections(text: str) -> dict[str, str]:
     parts = re.split(r"^(?=#{2,3} )", text, flags=re.MULTILINE)
     return {_slug(part.splitlines()[0]): part for part in parts}
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.?!])\s+|\n+", text)
+
+
+def _toml(text: str) -> str:
+    """A literal string where TOML allows one, so that equations keep their single backslashes."""
+    text = text.strip()
+    return json.dumps(text, ensure_ascii=False) if "'''" in text else f"'''\n{text}\n'''"
 
 
 class Catalogue:
@@ -109,14 +122,14 @@ class Catalogue:
         if self.name in DOCS:
             text = (self.root / "docs" / f"{self.name}.md").read_text("utf-8")
             return [_passage(key, section) for key, section in _sections(text).items()]
-        notebook = json.loads((self.root / "nbs" / f"{self.name}.ipynb").read_bytes())
-        gpu_figures.fill_notebook(notebook, self.root)
+        notebook = chapters.read(self.name, self.root)
         return [passage for cell in notebook["cells"] if (passage := _of_cell(cell))]
 
     def entry(self, passage: Passage) -> dict[str, str] | None:
         """The passage's entry, unless it is missing or stale."""
-        entry = self.entries.get(passage.key)
-        return entry if entry and entry["english"] == passage.hash else None
+        entry = self.entries.get(passage.key, {})
+        fresh = all(entry.get(key, "").strip() == value for key, value in passage.source().items())
+        return entry if fresh and "text" in entry else None
 
     def warnings(self) -> Iterator[str]:
         passages = self.passages()
@@ -126,6 +139,46 @@ class Catalogue:
                 yield f"[{passage.key}] is {state}"
         for key in sorted(self.entries.keys() - {passage.key for passage in passages}):
             yield f"[{key}] translates nothing: remove it"
+
+    def to_do(self) -> Iterator[str]:
+        """Describe each missing entry, and each stale one with its old English beside the new."""
+        for passage in self.passages():
+            if self.entry(passage):
+                continue
+            entry, new = self.entries.get(passage.key, {}), "\n".join(passage.source().values())
+            if "english" not in entry:
+                yield f"nbs/zh/{self.name}.toml: [{passage.key}] needs a `text` for:\n{new}\n"
+                continue
+            old = "\n".join(entry.get(key, "").strip() for key in passage.source())
+            changes = difflib.ndiff(_sentences(old), _sentences(new))
+            yield f"nbs/zh/{self.name}.toml: [{passage.key}] is stale. Its English has changed:"
+            yield from (line for line in changes if line[0] in "+-")
+            yield f"Its Chinese is:\n{entry['text'].strip()}\n"
+
+    def accept(self, keys: Sequence[str] = ()) -> list[str]:
+        """Take the entries of `keys`, or all, to translate today's English. List those changed."""
+        passages = {passage.key: passage for passage in self.passages()}
+        if unknown := set(keys) - (passages.keys() & self.entries.keys()):
+            raise SystemExit(f"nbs/zh/{self.name}.toml has no entry [{min(unknown)}] for a passage")
+        due = [
+            key
+            for key in keys or passages
+            if "text" in self.entries.get(key, {}) and not self.entry(passages[key])
+        ]
+        for key in due:
+            self.entries[key] |= passages[key].source()
+        return due
+
+    def write(self) -> None:
+        """Write the entries in the page's order. Any that translate nothing come last."""
+        order = dict.fromkeys([*(passage.key for passage in self.passages()), *self.entries])
+        blocks = [
+            f"[{key}]\n"
+            + "".join(f"{name} = {_toml(entry[name])}\n" for name in _FIELDS if name in entry)
+            for key in order
+            if (entry := self.entries.get(key))
+        ]
+        self.path.write_text("\n".join(blocks), "utf-8")
 
     def _translated(self, key: str, source: str) -> str:
         if entry := self.entry(_passage(key, source)):
@@ -165,7 +218,7 @@ def markdown_cell(key: str, text: str) -> dict[str, Any]:
 
 
 def names(root: Path = ROOT) -> list[str]:
-    return ["site", *sorted(path.stem for path in root.glob("nbs/*.ipynb")), *DOCS]
+    return ["site", *chapters.names(root), *DOCS]
 
 
 def labels(root: Path = ROOT, *, chinese: bool = True) -> dict[str, str]:
@@ -181,17 +234,3 @@ def labels(root: Path = ROOT, *, chinese: bool = True) -> dict[str, str]:
 
 def part(caption: str, root: Path = ROOT) -> str:
     return labels(root)[f"part-{_slug(caption)}"]
-
-
-def _to_do(catalogue: Catalogue) -> Iterator[str]:
-    for passage in catalogue.passages():
-        if not catalogue.entry(passage):
-            yield f'[{passage.key}]\nenglish = "{passage.hash}"'
-            yield f"text = '''\n{passage.english}\n'''"
-            yield "caption = ''\n" * (passage.code is not None)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2 or sys.argv[1] not in names():
-        sys.exit(f"{__doc__}\nNAME is one of: {', '.join(names())}")
-    print(*_to_do(Catalogue(sys.argv[1])), sep="\n")

@@ -1,0 +1,84 @@
+"""The builder's commands. The Makefile has a target for each."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from book import chapters, exports, outputs
+from book.site import notebook_copies
+from book.translation import catalogue, check, messages
+
+
+def _lint() -> None:
+    pages = [catalogue.Catalogue(name) for name in catalogue.names()]
+    warnings = [f"nbs/zh/{page.name}.toml: {w}" for page in pages for w in page.warnings()]
+    for warning in [*warnings, *messages.warnings()]:
+        print(f"warning: {warning} (see `make chinese`)")
+    problems = [f"nbs/zh/{page.name}.toml: {p}" for page in pages for p in check.problems(page)]
+    problems += [*messages.problems(), *outputs.stale_recordings()]
+    problems += [*exports.stale_exports(chapters.ROOT), *exports.disorder(chapters.ROOT)]
+    sys.exit("\n".join(problems) or None)
+
+
+def _show_stale(name: str | None) -> None:
+    for page in map(catalogue.Catalogue, [name] if name else catalogue.names()):
+        print(*page.to_do(), sep="\n", end="")
+    if not name:
+        messages.update()
+        print(*messages.warnings(), sep="\n")
+
+
+def _accept(name: str, keys: list[str]) -> None:
+    page = catalogue.Catalogue(name)
+    accepted = page.accept(keys)
+    if problems := list(check.problems(page)):
+        sys.exit("\n".join([*problems, "Nothing was accepted."]))
+    page.write()
+    print(f"Accepted {', '.join(accepted) or 'nothing'}", *page.warnings(), sep="\n")
+
+
+def _record(commit: str, file: Path) -> None:
+    from benchmarks.common import hardware
+
+    about = {"command": "make record", "commit": commit, "hardware": hardware()}
+    outputs.store(file.stem, json.loads(file.read_bytes()), about)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m book", description=__doc__)
+    command = parser.add_subparsers(dest="command", required=True).add_parser
+    page: dict[str, Any] = {"choices": catalogue.names(), "metavar": "PAGE"}
+    command("build", help="build the site, or one page of it").add_argument("page", nargs="?")
+    command("lint", help="check the exports, the recordings and the Chinese")
+    command("chinese", help="show what needs translating").add_argument("page", nargs="?", **page)
+    accept = command("accept", help="accept a page's entries as translations of today's English")
+    accept.add_argument("page", **page)
+    accept.add_argument("keys", nargs="*", help="(default: all)")
+    command("recorded", help="list the recorded chapters")
+    record = command("record", help="keep the outputs of a chapter's copy that has been run")
+    record.add_argument("commit")
+    record.add_argument("file", type=Path)
+    command("publish", help="push the chapters' copies to a branch").add_argument("remote")
+    match (given := parser.parse_args()).command:
+        case "build":
+            from book.site.builder import build
+
+            build(given.page)
+        case "lint":
+            _lint()
+        case "chinese":
+            _show_stale(given.page)
+        case "accept":
+            _accept(given.page, given.keys)
+        case "recorded":
+            print(*(name for name in chapters.names() if chapters.is_recorded(chapters.read(name))))
+        case "record":
+            _record(given.commit, given.file)
+        case "publish":
+            notebook_copies.publish(given.remote)
+
+
+if __name__ == "__main__":
+    main()

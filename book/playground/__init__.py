@@ -1,0 +1,1 @@
+"""The page that runs the shipped models in a browser."""

@@ -1,0 +1,1 @@
+"""The Sphinx builds of both editions."""

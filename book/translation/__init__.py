@@ -1,0 +1,1 @@
+"""The Chinese edition: its entries, its messages, and the checks of both."""
