@@ -12,7 +12,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book page chinese accept export lint check-install check-notebooks check-versions record lock
+.PHONY: demo test book read page chinese accept export lint check-install check-notebooks check-versions record lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer.cli.demo
@@ -22,6 +22,12 @@ test: $(VENV)/.tools
 
 book: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/python -m book build
+
+read: _build/html/zh/index.html
+	$(PYTHON) -m http.server --bind 127.0.0.1 -d _build/html
+
+_build/html/zh/index.html:
+	$(MAKE) book
 
 page: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/python -m book build $(or $(PAGE),$(error Name a page, as in `make page PAGE=05_masks`))

@@ -35,7 +35,7 @@ def _describe(name, value):
                 for member in [*vars(base), *vars(base).get("__annotations__", {})]:
                     if re.fullmatch("[a-z].*|__(call|len|iter|getitem)__", member):
                         found = getattr(value, member, None)
-                        routine = inspect.isroutine(found) and not inspect.isbuiltin(found)
+                        routine = inspect.isfunction(found) or inspect.ismethod(found)
                         yield f"{name}.{member}", _parameters(found) if routine else None
     elif inspect.isfunction(value):
         yield name, _parameters(value)

@@ -125,7 +125,7 @@ define("beam", (/** @type {Numbers} */ { searches, start, alpha, penalties }, tr
     } else {
       const best = tr("best", { best: sentence(ranked[0]), score: fixed(ranked[0].score) });
       const reason = tr(beam.length ? "behind" : "empty", { size: size.value });
-      status.textContent = reason + tr("space") + best;
+      status.textContent = tr("both", { first: reason, second: best });
     }
   }
 

@@ -159,7 +159,7 @@ def write_onnx(stored: StoredModel, folder: Path) -> None:
             )
     step |= {f"{kind}_heads_on": (torch.ones(depth, heads), {}) for kind in ("self", "cross")} | on
 
-    for logger in ("torch.onnx", "onnx_ir"):  # they warn of things that these graphs do not use
+    for logger in ("torch.onnx", "onnx_ir", "onnxscript"):  # they report what is of no concern
         logging.getLogger(logger).setLevel(logging.ERROR)
     halves = [("encoder", _Encoder, encoder), ("decoder", _Step, step)]
     for name, half, inputs in halves:

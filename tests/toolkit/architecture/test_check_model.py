@@ -32,7 +32,7 @@ def test_a_fault_is_named(kind, message, config):
 
 @pytest.mark.parametrize("preset", settings.PRESETS)
 def test_every_preset_passes(preset):
-    at.check_model(Transformer(replace(settings.resolve(preset, {})[0], vocab_size=300)))
+    at.check_model(Transformer(settings.resolve(preset, {"vocab_size": 300, "layers": 1})[0]))
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_a_seed_repeats_and_the_extremes_are_greedy(german):
 
 
 def test_the_command_samples_as_python_does_however_its_lines_arrive(german, command, monkeypatch):
-    monkeypatch.setattr(streaming, "_BURST", 2)
+    monkeypatch.setattr(streaming, "_FIRST", 2)
     lines = ["I like to read. So do you."] * 5
     out = command("translate", *lines, "--temperature", 0.9, "--top-p", 0.95, "--seed", 7)[1]
     assert out.splitlines() == german.translate(lines, temperature=0.9, top_p=0.95, seed=7)
