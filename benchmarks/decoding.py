@@ -18,7 +18,7 @@ from annotated_transformer.decoding.beam import beam_search
 from annotated_transformer.decoding.scores import score
 from annotated_transformer.model.kernels import products
 from annotated_transformer.model.transformer import Transformer
-from annotated_transformer.toolkit.export.folder import export
+from annotated_transformer.toolkit.export.formats import export
 from annotated_transformer.toolkit.system.device import tune_cpu
 from annotated_transformer.training.precision import choose_precision
 from benchmarks.common import rates, speed_up, spread, write_result

@@ -165,7 +165,7 @@ def _import(given: Namespace) -> None:
 
 
 def _export(given: Namespace) -> None:
-    from annotated_transformer.toolkit.export.folder import export
+    from annotated_transformer.toolkit.export.formats import export
 
     export(given.model, given.to, Path(given.out), given.int8)
     note(f"Wrote {given.out}")

@@ -10,7 +10,7 @@ from typing import Any
 
 from babel import Locale
 
-from annotated_transformer.toolkit.export.folder import export
+from annotated_transformer.toolkit.export.formats import export
 from annotated_transformer.toolkit.i18n import in_chinese, translate
 from annotated_transformer.toolkit.model_folder import MODEL, SHIPPED, load
 from annotated_transformer.toolkit.system.files import read_json, write_json

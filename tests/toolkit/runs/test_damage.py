@@ -10,7 +10,7 @@ import torch
 
 import annotated_transformer as at
 from annotated_transformer.toolkit.architecture import building
-from annotated_transformer.toolkit.export.folder import export
+from annotated_transformer.toolkit.export.formats import export
 from annotated_transformer.toolkit.runs import checkpoints
 from annotated_transformer.toolkit.system import device
 from tests.helpers import PAIRS, TINY, same_weights, set_flags, tiny_model, write_tsv
