@@ -71,8 +71,11 @@ class Repository:
         try:
             options = {"revision": self.revision, "local_files_only": bool(self.offline)}
             return Path(hub.hf_hub_download(self.name, name, **options))
-        except hub.errors.LocalEntryNotFoundError as error:  # no network, or HF_HUB_OFFLINE
-            self.offline = self.offline or _unreachable(error.__cause__ or error)
+        except hub.errors.LocalEntryNotFoundError as error:
+            cause = error.__cause__ or error
+            status = getattr(getattr(cause, "response", None), "status_code", None)
+            if status != 404:  # which is how some mirrors say that the model has no such file
+                self.offline = self.offline or _unreachable(cause)
             return None
         except hub.errors.EntryNotFoundError:
             return None

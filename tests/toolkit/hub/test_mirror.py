@@ -26,6 +26,8 @@ class Mirror(SimpleHTTPRequestHandler):
 
     def send_error(self, code, *arguments):
         self.send_response(code)
+        if "generation_config" in self.path:  # a plain 404, without the Hub's own headers
+            return SimpleHTTPRequestHandler.end_headers(self)
         self.send_header("X-Error-Code", "EntryNotFound")
         self.end_headers()
 
@@ -33,6 +35,7 @@ class Mirror(SimpleHTTPRequestHandler):
 def test_a_model_comes_from_the_mirror_and_then_from_the_cache(tmp_path):
     folder = publish(tmp_path / "tiny", "gpt2", saving={"max_shard_size": "8KB"})
     (folder / "README.md").unlink()  # `transformers` caches no card
+    (folder / "generation_config.json").unlink()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Mirror, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
