@@ -81,7 +81,7 @@ def faults(english: str, chinese: str) -> Iterator[str]:
         if left := re.search(rf"(?:\b[A-Za-z][a-z']+\b[ ,.]*){{{run},}}", words):
             yield f"is left in English: {left[0]}"
     summaries = re.findall(r"<summary>(.*?)</summary>", chinese)
-    if re.search(r"\b[A-Za-z][a-z]{3}", " ".join(source.own_words())):
+    if re.search(r"(?<!\{)\b[A-Za-z][a-z]{3}", " ".join(source.own_words())):  # not a {field}
         summaries.append(chinese)
     if not all(map(_HAN.search, summaries)):
         yield "is left in English"
