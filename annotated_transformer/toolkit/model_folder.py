@@ -2,7 +2,7 @@
 
 import os
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
 from . import settings
 from .architecture import building, identity
+from .corpus.profile import SourceProfile
 from .families import family_of
 from .hub.checkpoint import read_all
 from .hub.t5_import import T5Subwords, rebuild
@@ -23,7 +24,7 @@ from .system.files import interpreting, read_json, user_path, write_bytes, write
 
 FORMAT = 3  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
-CARD = "README.md"
+CARD, PROFILE = "README.md", "profile.json"
 MISMATCH = "mismatch.txt"  # why the folder does not hold all of the model that was trained
 SHIPPED = Path(__file__).parents[1] / "models"
 
@@ -40,6 +41,7 @@ class StoredModel:
     length_penalty: float = 0.6
     card: bytes | None = None  # it holds the credit that the data's licence asks for
     length_ratio: float = 1.0  # how many times its source's length a translation may need
+    profile: SourceProfile = field(default_factory=SourceProfile)
 
 
 def check_format(description: dict[str, Any], path: Path) -> None:
@@ -99,6 +101,8 @@ def save(stored: StoredModel, folder: Path, dtype: torch.dtype = torch.float32) 
     write_bytes(folder / WEIGHTS, serialised(stored.model, dtype))
     save_card(stored, folder)
     write_bytes(folder / SUBWORDS, stored.subwords.serialised)
+    if stored.profile != SourceProfile():
+        write_json(folder / PROFILE, asdict(stored.profile))
     description = {
         **family_of(stored.model).description(),
         "source_lang": stored.source_lang,
@@ -177,6 +181,13 @@ def _read_t5(
     return model, subwords
 
 
+def _read_profile(path: Path) -> SourceProfile:
+    with interpreting(path):
+        profile = SourceProfile(**read_json(path) if path.is_file() else {})
+        " ".join(profile.words)  # which takes only strings
+        return replace(profile, longest=max(20, settings.checked("longest", profile.longest, int)))
+
+
 def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
     """Open a model folder, in float32 on the CPU."""
     check_format(description := read_json(folder / MODEL), folder / MODEL)
@@ -194,4 +205,5 @@ def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
     read = _read_t5 if "imported" in description else _read_trained
     model, subwords = read(folder, description, kind)
     card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else None
-    return StoredModel(model.eval(), subwords, *langs, **search, card=card, length_ratio=ratio)
+    more = {"card": card, "length_ratio": ratio, "profile": _read_profile(folder / PROFILE)}
+    return StoredModel(model.eval(), subwords, *langs, **search, **more)

@@ -1,28 +1,15 @@
-"""Variants of a corpus's pairs, for what people type and corpora lack."""
+"""Variants of a corpus's pairs: with placeholders, and as people type."""
 
 import random
 import re
-import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from .lexicon import UNSPACED, learn_lexicon
+from annotated_transformer.data.spans import Span, with_placeholders
+from .lexicon import UNSPACED, Aligner, Match, learn_lexicon
 from .pairs import Pair
 
-_NUMBER = re.compile(r"[0-9]+")
 _STOPS = ".!?。！？"
-
-
-def _whole(phrase: str) -> re.Pattern[str]:
-    """`phrase`, where it is not a part of a longer word."""
-    letter = rf"[^\W{UNSPACED}]"
-    return re.compile(rf"(?<!{letter}){re.escape(phrase)}(?!{letter})")
-
-
-def _is_name(source: str, target: str) -> bool:
-    """Written with a capital in mid-sentence, and alike on both sides unless one has no case."""
-    cased = {side for side in (source, target) if side.lower() != side.upper()}
-    return len(cased) == 1 and bool(re.fullmatch(r"\w{3,}", name := cased.pop())) and name.istitle()
 
 
 def _short_phrases(pairs: Sequence[Pair], names: set[Pair]) -> Iterator[Pair]:
@@ -36,97 +23,89 @@ def _short_phrases(pairs: Sequence[Pair], names: set[Pair]) -> Iterator[Pair]:
             yield source[0], target[0]
 
 
+def _beside(text: str, span: Span, word: str, before: bool) -> str:
+    gap = "" if re.match(f"[{UNSPACED}]", word) else " "
+    at, added = (span.start, word + gap) if before else (span.end, gap + word)
+    return text[:at] + added + text[at:]
+
+
+def _around(kind: str, matches: list[Match]) -> Match:
+    """The place before some matches, or after them."""
+    source, target = (
+        min(span.start for span in side) if kind == "open" else max(span.end for span in side)
+        for side in zip(*matches, strict=True)
+    )
+    return Span(source, source, kind), Span(target, target, kind)
+
+
 class _Variants:
-    """Each kind gives a new pair, or None if the one that it drew does not lend itself to it."""
+    """Each kind gives a new pair. It may be the one that it drew, if that lends itself to none."""
 
     def __init__(self, pairs: Sequence[Pair], chance: random.Random) -> None:
-        self.pairs, self.chance = pairs, chance
-        lexicon = learn_lexicon(pairs)
-        names = [(a, b) for a, b in lexicon if min(len(a), len(b)) > 1 and _is_name(a, b)]
-        names.sort(key=lambda name: -len(name[0] + name[1]))  # a whole name before a part of it
-        self.names = [(a, b, _whole(a), _whole(b)) for a, b in names]
-        short = list(_short_phrases(pairs, set(names)))
-        self.phrases = lexicon + short
+        self.pairs, self.chance, self.lexicon = pairs, chance, learn_lexicon(pairs)
+        self.aligner = Aligner(self.lexicon)
+        short = list(_short_phrases(pairs, self.aligner.names))
+        self.phrases = self.lexicon + short
         # Common words come up more often, but by far less than they do in text.
-        weights = [(rank + 500) ** -0.5 for rank in range(len(lexicon))]
+        weights = [(rank + 500) ** -0.5 for rank in range(len(self.lexicon))]
         weights += [0.08 if len(a + b) < 16 else 0.025 for a, b in short]
         self.phrase_weights = list(accumulate(weights))
-        self.words = [w for entry in lexicon for w in entry if w.isalpha() and w.islower()]
-        self.numbered = [
-            (a, b)
-            for a, b in pairs
-            if (found := _NUMBER.findall(a)) and sorted(found) == sorted(_NUMBER.findall(b))
-        ]
 
-    def truecase(self, change: Callable[[str], str]) -> Pair | None:
+    def carelessly_typed(self) -> Pair:
         source, target = self.chance.choice(self.pairs)
-        if self.chance.random() < 0.3:
+        if self.chance.random() < 0.6:
             source, target = source.rstrip(_STOPS), target.rstrip(_STOPS)
-        return (change(source), target) if change(source) != source else None
+        return source.lower() if self.chance.random() < 0.5 else source, target
 
-    def unstopped(self) -> Pair | None:
-        source, target = self.chance.choice(self.pairs)
-        return (source.rstrip(_STOPS), target.rstrip(_STOPS)) if source[-1] in _STOPS else None
-
-    def _number(self) -> str:
-        digits = self.chance.choice([1, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7])
-        text = str(self.chance.randrange(10 ** (digits - 1), 10**digits))
-        if self.chance.random() < 0.2:  # a run of one digit is the hardest thing to copy
-            kept = self.chance.randint(1, digits)
-            return text[:kept].ljust(digits, self.chance.choice(["0", text[kept - 1]]))
-        return text
-
-    def renumbered(self) -> Pair | None:
-        if not self.numbered:
-            return None
-        source, target = self.chance.choice(self.numbered)
-        new = {old: self._number() for old in _NUMBER.findall(source)}
-        return _NUMBER.sub(lambda m: new[m[0]], source), _NUMBER.sub(lambda m: new[m[0]], target)
-
-    def _unknown(self) -> str:
-        """A made-up name, or now and then a code or a number."""
-        chance, kind = self.chance, self.chance.random()
-        if kind < 0.25:
-            return self._number()
-        if kind < 0.35 or not self.words:
-            signs = chance.choice([string.ascii_uppercase + string.digits, string.ascii_lowercase])
-            return "".join(chance.choices(signs, k=chance.randint(3, 7)))
-        first, last = chance.choices(self.words, k=2)
-        return (first[: chance.randint(2, 4)] + last[-chance.randint(2, 5) :]).capitalize()
-
-    def renamed(self) -> Pair | None:
-        for source, target in self.chance.choices(self.pairs, k=5):
-            for a, b, in_source, in_target in self.names:
-                if a in source and b in target:
-                    new = self._unknown()
-                    (s, m), (t, n) = in_source.subn(new, source), in_target.subn(new, target)
-                    if m == n > 0:
-                        return s, t
-        return None
-
-    def alone(self) -> Pair | None:
-        if not self.phrases or self.chance.random() < 0.05:
-            return (unknown := self._unknown()), unknown
+    def alone(self) -> Pair:
+        if not self.phrases:
+            return self.carelessly_typed()
         ((source, target),) = self.chance.choices(self.phrases, cum_weights=self.phrase_weights)
         if source[:1].islower() and self.chance.random() < 0.3:
             return source[0].upper() + source[1:], target[0].upper() + target[1:]
         return source, target
+
+    def _hidden(self, match: Match, added: bool) -> list[Match]:
+        """A name or a number usually gets a placeholder, and any other word now and then."""
+        kind = match[0].kind
+        odds = {"name": 0.85, "number": 1, "word": 0.15, "other": 0}[kind]
+        if self.chance.random() > (0.6 if added else odds):
+            return []
+        if kind in ("word", "other") or self.chance.random() < 0.06:
+            (kind,) = self.chance.choices(["name", "number", "date"], [12, 4, 1])
+        return [(match[0]._replace(kind=kind), match[1])]
+
+    def placeholders(self) -> Pair:
+        chance, pair, word = self.chance, self.chance.choice(self.pairs), ("", "")
+        matches = self.aligner.align(pair)
+        words = [match for match in matches if match[0].kind != "other"]
+        if words and chance.random() < 0.3:  # one more word, as in `the file X` or `a man (X)`
+            word, match = chance.choice(self.lexicon), chance.choice(words)
+            before = chance.random() < 0.4
+            source, target = map(_beside, pair, match, word, [before] * 2)
+            matches = self.aligner.align(pair := (source, target))
+        marked, chosen = chance.random() < 0.3, []
+        while matches:
+            group = matches[: chance.choice([1, 1, 1, 2, 2, 3])]
+            start, end = (_around(kind, group)[1].start for kind in ("open", "close"))
+            inside = [m for m in matches + chosen if start <= m[1].start < end]
+            group = group if inside == group and end - start < 30 else group[:1]
+            added = [pair[0][span.start : span.end] == word[0] for span, _ in group]
+            hidden = [
+                one for m, new in zip(group, added, strict=True) for one in self._hidden(m, new)
+            ]
+            marks = (any(added) and not hidden) or (marked and chance.random() < 0.45)
+            depth = marks * chance.choices([1, 2], [12, 1])[0]
+            chosen += [_around("open", group)] * depth + hidden + [_around("close", group)] * depth
+            matches = matches[len(group) :]
+        return with_placeholders(pair, chosen, chance) if chosen else self.carelessly_typed()
 
 
 def variants(pairs: Sequence[Pair]) -> Iterator[Pair]:
     """New pairs without end. They follow from `pairs` alone, so they can be made again."""
     chance = random.Random(0)
     make = _Variants(pairs, chance)
-    kinds: list[tuple[Callable[[], Pair | None], int]] = [
-        (lambda: make.truecase(str.upper), 5),
-        (lambda: make.truecase(string.capwords), 4),
-        (lambda: make.truecase(str.lower), 6),
-        (make.unstopped, 5),
-        (make.renumbered, 16),
-        (make.renamed, 16),
-        (make.alone, 48),
-    ]
-    makers, weights = zip(*kinds, strict=True)
     while True:
-        if (pair := chance.choices(makers, weights)[0]()) and all(pair):
+        (kind,) = chance.choices([make.placeholders, make.alone], [7, 3])
+        if all(pair := kind()):
             yield pair

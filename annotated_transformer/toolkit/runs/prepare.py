@@ -4,11 +4,9 @@ import hashlib
 import json
 import math
 import random
-import re
-import string
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ from .. import model_folder
 from ..corpus.augment import variants
 from ..corpus.holdout import hold_out, source_key
 from ..corpus.pairs import Corpus, Pair
+from ..corpus.profile import SourceProfile, profile_of
 from ..system.console import note, progress_bar
 from ..system.files import atomic, read_json, sha256, write_bytes, write_json
 
@@ -30,7 +29,7 @@ FOLDER = "prepared"
 _ARRAYS = ("source", "target", "lengths")
 _SAMPLE_CHARACTERS = 30_000_000  # the vocabulary is learnt from at most about this much text
 _MAX_VALID = 3000
-_MAX_VARIANTS, _MAX_ROUNDS = 600_000, 30  # after so many, an epoch meets the first ones again
+_MAX_VARIANTS, _MAX_ROUNDS = 300_000, 30  # after so many, an epoch meets the first ones again
 
 
 @dataclass
@@ -39,6 +38,7 @@ class Prepared:
     pairs: Pairs
     valid: list[Pair]
     report: list[str]
+    profile: SourceProfile
 
 
 class _Augmented(Pairs):
@@ -78,13 +78,9 @@ def _variants(
     return [pair for pair in made if source_key(pair[0]) not in held], rounds
 
 
-def _texts_for_subwords(sample: list[Pair], extra: list[Pair]) -> list[str]:
-    pairs = sample + extra[: len(sample) // 4]
+def _texts_for_subwords(sample: list[Pair]) -> list[str]:
     # SentencePiece keeps ▅ for itself, and skips any text that has one. It is spelt in bytes.
-    texts = [t.replace("▅", "") or "." for t in chain.from_iterable(pairs)]
-    if extra:  # with no piece that holds two digits, a number is copied digit by digit
-        return [*(re.sub("[0-9]+", "", text) for text in texts), *string.digits]
-    return texts
+    return [text.replace("▅", "") or "." for text in chain.from_iterable(sample)]
 
 
 def _chunks(pairs: Iterator[Pair]) -> Iterator[list[Pair]]:
@@ -141,6 +137,7 @@ def prepare(
     vocab_size: int,
     max_length: int,
     augment: float,
+    start: SourceProfile | None,
 ) -> None:
     """Fill `run/prepared`. Without `subwords`, learn them from the training pairs alone."""
     folder = run / FOLDER
@@ -148,8 +145,7 @@ def prepare(
     (folder / "done.json").unlink(missing_ok=True)
     valid_pairs, held, about_valid = _choose_valid(corpus, valid)
     report = [*str(corpus).split("\n"), f"{'valid:':11}{about_valid}"]
-    sample = []
-    if (subwords is None or augment) and not (sample := _sample(corpus, held)):
+    if not (sample := _sample(corpus, held)):
         raise InputError(
             f"{corpus.name} has too few distinct sources to hold any out: add pairs, "
             "or give --valid"
@@ -158,10 +154,11 @@ def prepare(
     extra, rounds = _variants(sample, len(corpus), valid_keys, augment)
     if subwords is None:
         note("Learning subwords")
-        subwords = learn_subwords(_texts_for_subwords(sample, extra), vocab_size)
+        subwords = learn_subwords(_texts_for_subwords(sample), vocab_size)
         why = "too little text" if len(subwords) < vocab_size else "a large alphabet"
         change = f", not the {vocab_size:,} asked for: {why}" if len(subwords) != vocab_size else ""
         report.append(f"{'subwords:':11}a vocabulary of {len(subwords):,}{change}")
+    profile = profile_of(sample, bool(augment), start)
     del sample
     write_bytes(run / model_folder.SUBWORDS, subwords.serialised)
 
@@ -189,7 +186,7 @@ def prepare(
         f"{'training:':11}{counts['kept']:,} pairs"
         + "".join(f"; {n:,} {why}" for why, n in left_out.items() if n)
     )
-    done: dict[str, Any] = {"report": report, "valid": fitting}
+    done: dict[str, Any] = {"report": report, "valid": fitting, "profile": asdict(profile)}
     if augment:
         report.append(f"{'variants:':11}{added['kept'] // rounds:,} more in each epoch")
         done["variants"] = {"own": counts["kept"], "rounds": rounds}
@@ -224,4 +221,5 @@ def open_prepared(run: Path) -> Prepared:
         if "variants" in done
         else Pairs(source, target)
     )
-    return Prepared(subwords, pairs, [(s, t) for s, t in done["valid"]], done["report"])
+    profile = SourceProfile(**done.get("profile", {}))
+    return Prepared(subwords, pairs, [(s, t) for s, t in done["valid"]], done["report"], profile)

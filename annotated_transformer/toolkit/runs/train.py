@@ -211,9 +211,9 @@ def train(
                     if run_folder.has_begun(out):
                         subwords = model_folder.load_subwords(out)
                     limit = building.longest_input(config, recipe.max_length)
-                    prepare.prepare(
-                        out, pairs, valid_pairs, subwords, config.vocab_size, limit, recipe.augment
-                    )
+                    sizes = config.vocab_size, limit, recipe.augment
+                    known = start.profile if start else None
+                    prepare.prepare(out, pairs, valid_pairs, subwords, *sizes, known)
         processes.wait_for_data()
 
         data = prepare.open_prepared(out)
@@ -222,7 +222,7 @@ def train(
         stored = model_folder.StoredModel(
             model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
         )
-        stored.card = initial.card if initial else None
+        stored.card, stored.profile = initial.card if initial else None, data.profile
         stored.length_ratio = max(
             search.length_ratio(data.pairs), start.length_ratio if start else 1
         )
