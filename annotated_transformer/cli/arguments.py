@@ -55,6 +55,7 @@ def _add_search(command: argparse.ArgumentParser) -> None:
     add("--beam", type=int, metavar="N", help="the beam's size; 1 is greedy (default: the model's)")
     add("--length-penalty", type=float, metavar="ALPHA", help="(default: the model's)")
     add("--no-split", action="store_true", help="give the model whole lines, not their sentences")
+    add("--raw", action="store_true", help="the model alone: no tidying, splitting or placeholders")
     add("--precision", default="float32", metavar="P", help="float32 (default), or auto for speed")
     add(
         "--engine",

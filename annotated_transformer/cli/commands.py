@@ -28,6 +28,7 @@ from annotated_transformer.toolkit.system.console import note
 from annotated_transformer.toolkit.system.device import tune_cpu
 from annotated_transformer.toolkit.system.files import new_folder, user_path
 from annotated_transformer.toolkit.text.pipeline import Line, Translated
+from annotated_transformer.toolkit.text.wrapping import unwrap
 
 
 def _options(
@@ -83,16 +84,20 @@ def _translate(given: Namespace) -> None:
     passed = {
         key: getattr(given, key) for key in ("length_penalty", "temperature", "top_p", "seed")
     }
-    decoding = decode_options(beam_size=given.beam, n=given.n_best, **passed)
+    options = decode_options(
+        not given.no_split, given.raw, beam_size=given.beam, n=given.n_best, **passed
+    )
     pipeline = _load(given, given.model, one_class(given.architecture)).pipeline
-    pipeline.translate([], decoding)  # refuse bad options before waiting for input
+    pipeline.translate([], options)  # refuse bad options before waiting for input
     path = None if given.input in (None, "-") else user_path(given.input, "--input")
     texts = [line for text in given.text for line in text.split("\n")]
     place = "TEXT" if given.text else path or "standard input"
 
     def lines() -> Iterator[Line]:
-        for number, text in enumerate(texts or read_lines(path, given.encoding), 1):
-            yield pipeline.read(text, f"{place}, line {number}", not given.no_split)
+        rows, number = texts or read_lines(path, given.encoding), 1
+        for group in unwrap(rows, pipeline.rules, options.split and given.n_best is None):
+            yield pipeline.read(group, f"{place}, line {number}", options)
+            number += len(group)
 
     def shown(number: int, line: Translated) -> str:
         if given.n_best is None:
@@ -100,18 +105,18 @@ def _translate(given: Namespace) -> None:
         return "\n".join(f"{number}\t{score:.4f}\t{text}" for text, score in line.candidates)
 
     done = 0
-    for batch in arrivals(lines(), lambda line: decoding.n * len(line.sentences)):
-        translated = pipeline.translate(batch, decoding, done)
+    for batch in arrivals(lines(), lambda line: options.n * len(line.sentences)):
+        translated = pipeline.translate(batch, options, done)
         print(*starmap(shown, enumerate(translated, done + 1)), sep="\n", flush=True)
-        done += len(batch)
+        done += sum(len(line.rows) for line in batch)
         for line in translated:
             for message in line.notes:
                 note(f"note: {message}")
 
 
 def _evaluate(given: Namespace) -> None:
-    decoding = decode_options(beam_size=given.beam, length_penalty=given.length_penalty)
-    split, models = not given.no_split, [given.model]
+    passed = {"beam_size": given.beam, "length_penalty": given.length_penalty}
+    decoding, models = decode_options(not given.no_split, given.raw, **passed), [given.model]
     if given.against is None:
         kinds = [one_class(given.architecture)]
     else:
@@ -122,15 +127,18 @@ def _evaluate(given: Namespace) -> None:
     corpora = open_references(given.data, options)
     test_set = TestSet(corpora, [first, *others])
     if others:
-        compared = compare_on(test_set, first, others[0], decoding, split)
+        compared = compare_on(test_set, first, others[0], decoding)
         figures = asdict(compared)
         figures, text = figures.pop("scores") | figures, f"{compared.scores}\n{compared}"
     else:
-        scores = test_set.score(test_set.translated_by(first, decoding, split))
+        scores = test_set.score(test_set.translated_by(first, decoding))
         figures, text = asdict(scores), str(scores)
-    way = "split into sentences" if split else "each as a whole"
+    way = "split into sentences" if decoding.split else "each as a whole"
+    way = "by the raw model" if decoding.raw else way
     note(f"{corpora[0]}\n{'scored:':11}{len(test_set.sources):,} sources, {way}")
-    print(json.dumps(figures | {"split": split}) if given.json else text)
+    print(
+        json.dumps(figures | {"split": decoding.split, "raw": decoding.raw}) if given.json else text
+    )
 
 
 def _inspect(given: Namespace) -> None:

@@ -19,11 +19,14 @@ _FIRST, _LARGEST = 16, 2000  # sentences. Batches double, so that the first line
 _PATIENCE = 0.05  # seconds to wait for more before working on what has come
 
 
-def read_lines(path: Path | None, encoding: str | None) -> Iterator[str]:
-    """The lines of a file, of a named pipe, or of standard input."""
+def read_lines(path: Path | None, encoding: str | None) -> Iterator[str | None]:
+    """The lines of a file, a named pipe or standard input, with a None at each pause."""
     if path and path.is_file():
-        yield from File(path, encoding=encoding).lines()
-        return
+        return _timed(File(path, encoding=encoding).lines(), None)
+    return _timed(_piped(path, encoding), _PATIENCE)
+
+
+def _piped(path: Path | None, encoding: str | None) -> Iterator[str]:
     with ExitStack() as stack:
         try:
             # Not sys.stdin's own buffer: a thread that waits in that one stops Python from exiting.
@@ -34,10 +37,8 @@ def read_lines(path: Path | None, encoding: str | None) -> Iterator[str]:
         yield from decode_lines(stream, stream.peek(), str(path or "standard input"), encoding)
 
 
-def arrivals(
-    items: Iterable[_Item], size: Callable[[_Item], int] = lambda _: 1
-) -> Iterator[list[_Item]]:
-    """Group items into batches as they arrive. An error is raised after the items before it."""
+def _timed(items: Iterable[_Item], patience: float | None) -> Iterator[_Item | None]:
+    """The items, read by another thread, with a None at each pause and at the end."""
     arrived: queue.Queue[tuple[_Item] | Exception | None] = queue.Queue(_LARGEST)
 
     def read() -> None:
@@ -49,23 +50,28 @@ def arrivals(
             arrived.put(error)
 
     threading.Thread(target=read, daemon=True).start()
-    batch: list[_Item] = []
-    total, room = 0, _FIRST
     while True:
         try:
-            entry = arrived.get(timeout=_PATIENCE if batch else None)
+            entry = arrived.get(timeout=patience)
         except queue.Empty:
-            yield batch
-            batch, total = [], 0
-            continue
+            yield None
+            entry = arrived.get()
         if not isinstance(entry, tuple):
             break
-        batch.append(entry[0])
-        total += size(entry[0])
-        if total >= room:
-            yield batch
-            batch, total, room = [], 0, min(2 * room, _LARGEST)
-    if batch:
-        yield batch
+        yield entry[0]
+    yield None
     if entry:
         raise entry
+
+
+def arrivals(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+    """Group items into batches as they arrive. An error is raised after the items before it."""
+    batch: list[_Item] = []
+    total, room = 0, _FIRST
+    for item in _timed(items, _PATIENCE):
+        if item is not None:
+            batch.append(item)
+            total += size(item)
+        if batch and (item is None or total >= room):
+            yield batch
+            batch, total, room = [], 0, min(2 * room, _LARGEST) if total >= room else room

@@ -12,6 +12,17 @@ PLACEHOLDERS = {
     "close": ["\x13", "\x14", "\x15"],
 }
 
+_NAMES = {
+    ord(placeholder[0]): f"<{kind}{number}>"
+    for kind, pool in PLACEHOLDERS.items()
+    for number, placeholder in enumerate(pool, 1)
+}
+
+
+def visible(text: str) -> str:
+    """`text` with a name for each placeholder, since control characters do not print."""
+    return text.translate(_NAMES)
+
 
 class Span(NamedTuple):
     """`text[start:end]`, and what is to be written for it."""
@@ -50,6 +61,24 @@ def protect(
         hidden.append(span._replace(written=placeholder))
         slots.append((placeholder, span.written))
     return splice(text, hidden), slots
+
+
+def restore(translation: str, slots: Slots) -> tuple[str, list[str]]:
+    """Put the spans back. Also return those whose placeholders the model did not write."""
+    waiting = list(slots)
+
+    def put_back(found: re.Match[str]) -> str:
+        for placeholder, written in waiting:
+            if placeholder.strip(" ") == found[0].strip(" "):
+                waiting.remove((placeholder, written))
+                return written
+        return ""  # the model wrote this placeholder once too often
+
+    patterns = [
+        rf"\b{p}(?=s?\b)" if p.isalnum() else re.escape(p).replace(" ", " ?") for p, _ in slots
+    ]
+    text = re.sub("|".join(patterns), put_back, translation, flags=re.ASCII)
+    return text, [written for _, written in waiting]
 
 
 def with_placeholders(

@@ -54,11 +54,7 @@ class Comparison:
 
 
 def compare_on(
-    test_set: TestSet,
-    translator: Translator,
-    against: Translator,
-    decoding: DecodeOptions,
-    split: bool,
+    test_set: TestSet, translator: Translator, against: Translator, options: DecodeOptions
 ) -> Comparison:
     languages.check_same("the model", translator, "the other model", against)
     if not 1 < len(test_set.sources) <= _MAX_SOURCES:
@@ -66,7 +62,7 @@ def compare_on(
             f"a comparison takes from 2 to {_MAX_SOURCES:,} sources, and {test_set.name} has "
             f"{len(test_set.sources):,}"
         )
-    ours, theirs = (test_set.translated_by(each, decoding, split) for each in (translator, against))
+    ours, theirs = (test_set.translated_by(each, options) for each in (translator, against))
     scores = test_set.score(ours), test_set.score(theirs)
     rows = zip(test_set.sources, ours, theirs, strict=True)
     if (differing := len({source for source, a, b in rows if a != b})) < _FEWEST:
@@ -88,12 +84,11 @@ def compare(
     *,
     length_penalty: float | None = None,
     split: bool = True,
+    raw: bool = False,
 ) -> Comparison:
     """Score two models on one corpus, and test the gap by sacreBLEU's paired bootstrap.
 
     It makes 1,000 resamples, of at most 20,000 sources. The other arguments are as in `evaluate`.
     """
-    decoding = decode_options(beam_size=beam_size, length_penalty=length_penalty)
-    return compare_on(
-        open_test_set(corpus, [translator, against]), translator, against, decoding, split
-    )
+    options = decode_options(split, raw, beam_size=beam_size, length_penalty=length_penalty)
+    return compare_on(open_test_set(corpus, [translator, against]), translator, against, options)

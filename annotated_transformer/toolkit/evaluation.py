@@ -58,14 +58,12 @@ class TestSet:
         self.sources = [item.source for item in items]
         self.references, *self.others = zip_longest(*(item.references for item in items))
 
-    def translated_by(
-        self, translator: Translator, decoding: DecodeOptions, split: bool
-    ) -> list[str]:
+    def translated_by(self, translator: Translator, options: DecodeOptions) -> list[str]:
         lines = [
-            translator.pipeline.read(source, f"{self.name}, pair {number}", split)
+            translator.pipeline.read([source], f"{self.name}, pair {number}", options)
             for number, source in enumerate(self.sources, 1)
         ]
-        return [done.text for done in translator.pipeline.translate(lines, decoding)]
+        return [done.text for done in translator.pipeline.translate(lines, options)]
 
     def score(self, translations: list[str]) -> Scores:
         return score(translations, self.references, self.lang, self.others)
@@ -94,6 +92,7 @@ def evaluate(
     *,
     length_penalty: float | None = None,
     split: bool = True,
+    raw: bool = False,
 ) -> Scores:
     """Translate a corpus's sources, and score the text against its targets with sacreBLEU.
 
@@ -105,7 +104,8 @@ def evaluate(
         beam_size: As in `Translator.translate`.
         length_penalty: As in `Translator.translate`.
         split: As in `Translator.translate`.
+        raw: As in `Translator.translate`.
     """
-    decoding = decode_options(beam_size=beam_size, length_penalty=length_penalty)
+    options = decode_options(split, raw, beam_size=beam_size, length_penalty=length_penalty)
     test_set = open_test_set(corpus, [translator])
-    return test_set.score(test_set.translated_by(translator, decoding, split))
+    return test_set.score(test_set.translated_by(translator, options))

@@ -1,8 +1,10 @@
 """`Translator`: the Python interface to a trained model."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable
+from itertools import islice
 
 import torch
 
@@ -20,7 +22,9 @@ from .search.likelihood import LogProbs
 from .search.options import DecodeOptions, decode_options
 from .system.device import resolve_device, resolve_precision
 from .system.files import new_folder
-from .text.pipeline import Candidate, Pipeline, Translated
+from .text.normaliser import normalise as normalise_text
+from .text.pipeline import Candidate, Pipeline, joined
+from .text.wrapping import unwrap
 
 
 def _listed(texts: Iterable[str], name: str) -> list[str]:
@@ -138,33 +142,35 @@ class Translator:
         *,
         length_penalty: float | None = None,
         split: bool = True,
+        raw: bool = False,
         temperature: float | None = None,
         top_p: float | None = None,
         seed: int | None = None,
     ) -> list[str]:
-        """One line for each text, in order. A blank text gives an empty one.
+        """A translation of each text, in order, with as many lines as the text has.
 
-        Pasted text is tidied first. Addresses, emoji and lines with no letters are carried over.
+        Names, numbers, addresses and markup are kept from the model, and put back afterwards.
 
         Args:
-            texts: Sentences or paragraphs. A sentence may have up to 1,024 subwords.
+            texts: Sentences or paragraphs. Two texts are never joined.
             beam_size: 1 is greedy decoding. The default is the one stored with the model.
             length_penalty: The α of the paper's §6.1. The default is stored with the model.
             split: Translate a text's sentences one by one, and join them again.
+            raw: Give each text to the model as it is, and return just what the model writes.
             temperature: Draw each token at random, and do not search. Below 1 favours the likely
                 ones, and 0 is greedy decoding. It is 1 if only `top_p` is given.
             top_p: Draw only from the likeliest tokens that together have this probability.
             seed: The same seed and texts give the same draws. The default is a new one each time.
 
         Warns:
-            TranslationWarning: A translation's numbers differ from its source's, or the source
-                has a script or markup that the model never saw.
+            TranslationWarning: The model lost a name, a number or some markup, or the source has
+                a script that the model never saw.
         """
         sampling = {"temperature": temperature, "top_p": top_p, "seed": seed}
-        decoding = decode_options(beam_size=beam_size, length_penalty=length_penalty, **sampling)
-        return [
-            line.text for line in self._translated(_listed(texts, "translate"), decoding, split)
-        ]
+        options = decode_options(
+            split, raw, beam_size=beam_size, length_penalty=length_penalty, **sampling
+        )
+        return [best.text for best, *_ in self._translated(_listed(texts, "translate"), options)]
 
     def candidates(
         self,
@@ -174,6 +180,7 @@ class Translator:
         beam_size: int | None = None,
         length_penalty: float | None = None,
         split: bool = True,
+        raw: bool = False,
     ) -> list[list[Candidate]]:
         """For each text, up to `n` different translations as `(text, score)`, best first.
 
@@ -181,15 +188,17 @@ class Translator:
         differ from what `translate` gives. A text of several sentences has the sum of their
         scores. The other arguments and the warnings are those of `translate`.
         """
-        decoding = decode_options(n=n, beam_size=beam_size, length_penalty=length_penalty)
-        translated = self._translated(_listed(texts, "candidates"), decoding, split)
-        return [line.candidates for line in translated]
+        options = decode_options(
+            split, raw, n=n, beam_size=beam_size, length_penalty=length_penalty
+        )
+        return self._translated(_listed(texts, "candidates"), options)
 
     def log_probs(self, texts: Iterable[str], translations: Iterable[str]) -> list[LogProbs]:
         """For each pair, the translation's tokens and the log-probability of each.
 
-        Each text is tidied, and then read as one sentence. The sum for a translation is its score
-        in `candidates` with `length_penalty=0`, provided that search spelt it in the same subwords.
+        Each text is tidied, and then read as one sentence, with no placeholders. The sum for a
+        translation is its score in `candidates` with `length_penalty=0`, provided that search read
+        and spelt the same subwords.
         """
         texts, translations = _listed(texts, "log_probs"), _listed(translations, "log_probs")
         if len(texts) != len(translations):
@@ -200,21 +209,24 @@ class Translator:
         sources, targets = [], []
         for n, (text, translation) in enumerate(zip(texts, translations, strict=True), 1):
             check_text(text, f"text {n}")
-            sources.append(
-                search.encode(self.stored, self.pipeline.normaliser.normalise(text), f"text {n}")
-            )
+            text = normalise_text(text, self.pipeline.rules)
+            sources.append(search.encode(self.stored, text, f"text {n}"))
             targets.append(search.encode(self.stored, translation, f"translation {n}"))
         return likelihood.log_probs(self.stored, sources, targets)
 
-    def _translated(
-        self, texts: list[str], decoding: DecodeOptions, split: bool
-    ) -> list[Translated]:
-        lines = [self.pipeline.read(text, f"text {n}", split) for n, text in enumerate(texts, 1)]
-        translated = self.pipeline.translate(lines, decoding)
-        for line in translated:
-            for message in line.notes:
-                warnings.warn(printable(message), TranslationWarning, stacklevel=3)
-        return translated
+    def _translated(self, texts: list[str], options: DecodeOptions) -> list[list[Candidate]]:
+        lines, counts = [], []
+        for number, text in enumerate(texts, 1):
+            check_text(text, f"text {number}")
+            rows = [text] if options.raw else re.split("\r\n?|\n", text)
+            groups = list(unwrap(rows, self.pipeline.rules, options.split))
+            lines += [self.pipeline.read(group, f"text {number}", options) for group in groups]
+            counts.append(len(groups))
+        translated = self.pipeline.translate(lines, options)
+        for message in (note for line in translated for note in line.notes):
+            warnings.warn(printable(message), TranslationWarning, stacklevel=3)
+        each = (line.candidates for line in translated)
+        return [joined(islice(each, count), "\n", options.n) for count in counts]
 
     def save(self, folder: str | os.PathLike[str], *, float16: bool = False) -> None:
         """Write a model folder, with its card and no training state, to a new or empty folder.

@@ -14,6 +14,8 @@ export class Engine {
     this.worker = null;
     /** @type {Promise<unknown>} */
     this.queue = Promise.resolve();
+    /** @type {RequestCache} after a failure, the browser's copy of a file may be the cause */
+    this.cache = "default";
   }
 
   /** Requests are answered in turn. A failure's message is fit to show. @param {Request} request */
@@ -32,6 +34,7 @@ export class Engine {
       const giveUp = (/** @type {string} */ cause) => {
         this.worker?.terminate();
         this.worker = null;
+        this.cache = "reload";
         reject(
           new Error(
             tr("The model could not be loaded. Check your connection and try again ({cause}).", {
@@ -54,7 +57,7 @@ export class Engine {
         else if ("unloaded" in data) giveUp(data.unloaded);
         else if ("error" in data) reject(new Error(data.error));
       };
-      this.worker.postMessage({ ...request, words: words() });
+      this.worker.postMessage({ ...request, words: words(), cache: this.cache });
       wait();
     });
     return answer.finally(() => clearTimeout(timer));

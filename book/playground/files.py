@@ -1,6 +1,7 @@
 """What the playground fetches: its scripts, two libraries from npm, and the shipped models."""
 
 import html
+import html.entities
 import json
 import shutil
 from dataclasses import asdict
@@ -10,12 +11,14 @@ from typing import Any
 
 from babel import Locale
 
+from annotated_transformer.data.spans import PLACEHOLDERS, visible
+from annotated_transformer.toolkit.corpus.languages import lacks_its_script
 from annotated_transformer.toolkit.export.formats import export
 from annotated_transformer.toolkit.i18n import in_chinese, translate
 from annotated_transformer.toolkit.model_folder import MODEL, SHIPPED, load
-from annotated_transformer.toolkit.system.files import read_json, write_json
-from annotated_transformer.toolkit.text import patterns
-from annotated_transformer.toolkit.text.pipeline import Pipeline
+from annotated_transformer.toolkit.system.files import read_json
+from annotated_transformer.toolkit.text import normaliser, patterns, spans
+from annotated_transformer.toolkit.text.rules import rules_for
 from annotated_transformer.toolkit.views.attention import SCRIPT, head_colours
 from book.translation.messages import HTML_LABEL
 
@@ -37,7 +40,9 @@ def markup() -> str:
         about = read_json(folder / MODEL)
         source, target = about["source_lang"], about["target_lang"]
         colours = html.escape(json.dumps(head_colours(about["model"]["heads"])))
-        options += f'<option value="{folder.name}" data-source="{source}" data-colours="{colours}">'
+        first = " selected" * (in_chinese() and source == "zh")
+        options += f'<option value="{folder.name}" data-source="{source}"{first}'
+        options += f' data-colours="{colours}">'
         options += tr("{source} to {target}", source=names[source], target=names[target])
         options += "</option>"
     page = (HERE / "page.html").read_text("utf-8")
@@ -48,14 +53,22 @@ def markup() -> str:
 
 
 def _text_rules(model: Path) -> dict[str, Any]:
-    """The package's own rules for text, for `text.js`."""
-    lines = Pipeline(load(model))
-    shared = {name: value for name, value in vars(patterns).items() if name[0].isupper()}
-    return (
-        shared
-        | asdict(lines.normaliser)
-        | {"lang": lines.stored.source_lang, "between": lines.between}
-    )
+    """The package's own rules and tables, for the scripts in `text/`."""
+    stored = load(model)
+    tables = {
+        name: value
+        for module in (patterns, normaliser, spans)
+        for name, value in vars(module).items()
+        if name.isupper() and name[0] != "_"
+    }
+    tables |= {
+        "PLACEHOLDERS": PLACEHOLDERS,
+        "names": {p[0]: visible(p[0]) for pool in PLACEHOLDERS.values() for p in pool},
+        "entities": {name: text for name, text in html.entities.html5.items() if name[-1] == ";"},
+        "latin": not lacks_its_script("a", stored.source_lang),
+        "length_ratio": stored.length_ratio,
+    }
+    return asdict(rules_for(stored)) | tables
 
 
 def write_playground(folder: Path) -> None:
@@ -72,7 +85,7 @@ def write_playground(folder: Path) -> None:
     )
     for model in MODELS:
         export(model, "onnx", folder / "models" / model.name)
-        write_json(folder / "models" / model.name / "text.json", _text_rules(model))
+        (folder / "models" / model.name / "text.json").write_text(json.dumps(_text_rules(model)))
     # A host that compresses its files gives no usable length, so the progress bar reads these.
     sizes = {
         path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*.*")

@@ -1,4 +1,4 @@
-// What the page and its worker tr to each other.
+// What the page and its worker say to each other.
 
 export type Kind = "encoder" | "decoder" | "cross";
 
@@ -40,7 +40,7 @@ export interface Walk {
 export interface Result {
   /** Of the whole text. */
   translation: string;
-  doubts: string[];
+  notes: string[];
   /** Those that the model was given. With none, there is no walk. */
   sentences: string[];
   walk: Walk | null;
@@ -53,19 +53,44 @@ export type Reply =
   | { unloaded: string }
   | { error: string };
 
-/** These two are those of the package's `prose`. */
+/** These are those of the package's `toolkit/text`. */
+export interface Span {
+  start: number;
+  end: number;
+  kind: string;
+  written: string;
+}
+
 export interface Sentence {
   before: string;
   text: string;
   after: string;
-  addresses: Record<string, string>;
+  spans: Span[];
+  opens: boolean;
+  closes: boolean;
+  wordless: boolean;
 }
 
-export type Habits = Record<"always" | "spaced" | "unspaced", [string, string][]> &
-  Record<"QUOTE_PAIRS" | "STAND_INS", string[]> &
-  Record<"tag" | "lang" | "between" | "ADDRESS" | "AFTER_STOP" | "BULLET" | "CLOSING_TAG", string> &
-  Record<"CUE" | "EMOJI" | "QUOTE" | "STYLED" | "THOUSANDS" | "UNSPACED", string> & {
-    LOWER_CASE_WORD: string;
-    spellings: Record<string, string>;
-    title_case: boolean;
+export interface Conventions {
+  decimal: string;
+  group: string;
+  currency_last: boolean;
+  hours_24: boolean;
+  ordinal_dot: boolean;
+  months: Record<string, number>;
+  dates: Record<string, string[]>;
+}
+
+/** A model's `Rules`, and the tables that `files.py` adds. */
+export type Rules = Record<"ALWAYS" | "spaced" | "unspaced", [string, string][]> &
+  Record<"kept" | "carried" | "spans" | "foreign" | "lang" | "between", string> &
+  Record<"ABBREVIATION" | "BULLET" | "CLAUSE_END" | "CUE" | "DAY" | "GAP" | "NEVER_LAST", string> &
+  Record<"OPENING" | "STOP" | "STYLED" | "TITLE" | "UNSPACED" | "WORD", string> &
+  Record<"usual" | "names" | "entities" | "NARROW", Record<string, string>> &
+  Record<"rank" | "SCALES", Record<string, number>> &
+  Record<"QUOTE_PAIRS" | "lower_case", string[]> &
+  Record<"longest" | "length_ratio" | "COMMON", number> &
+  Record<"source" | "target", Conventions> & {
+    PLACEHOLDERS: Record<string, string[]>;
+    latin: boolean;
   };

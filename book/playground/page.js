@@ -46,7 +46,7 @@ async function run(request) {
     const untouched = isAltered(request) && shown ? shown.untouched : result.translation;
     if (turn !== latest) return;
     shown = { request, result, untouched };
-    settle(result.doubts.join(" "));
+    settle(result.notes.map((note) => tr("Note: {note}.", { note })).join(" "));
   } catch (error) {
     if (turn === latest) clear(/** @type {Error} */ (error).message);
   }
@@ -81,7 +81,9 @@ function counted(id, count) {
   const select = menu(id);
   if (select.length !== count) {
     const kept = select.length ? Math.min(select.selectedIndex, count - 1) : count - 1;
-    select.replaceChildren(...Array.from({ length: count }, (_, i) => new Option(`${i + 1}`)));
+    select.replaceChildren(
+      ...Array.from({ length: count }, (_, i) => new Option(`${i + 1}`, `${i + 1}`)),
+    );
     select.selectedIndex = kept;
   }
   return select.selectedIndex;
@@ -129,13 +131,21 @@ function drawAttention(request, walk, kind) {
   byId("matrix").replaceChildren(numberTable(matrix, ...axes(walk)[kind], format, absent));
   for (const part of all("[data-stage]")) part.hidden = part.dataset.stage !== stage;
   field("off").checked = request.off.includes(chosenHead());
+  byId("matrix").classList.toggle("off", field("off").checked);
+  [...menu("head").options].forEach((option, i) => {
+    const off = request.off.includes(`${kind} ${layer} ${i}`);
+    option.text = off ? tr("{head} (off)", { head: i + 1 }) : `${i + 1}`;
+  });
 }
 
 /** The package's own view of all the heads. @param {Request} request @param {Walk} walk */
 function drawAllHeads(request, walk) {
   const kinds = Object.entries(axes(walk)).map(([kind, [queries, keys]]) => {
-    const thousandths = walk.attention[/** @type {Kind} */ (kind)].weights.map((layer) =>
-      layer.map((head) => head.map((row) => keys.map((_, j) => Math.round(1000 * (row[j] ?? 0))))),
+    const thousandths = walk.attention[/** @type {Kind} */ (kind)].weights.map((layer, l) =>
+      layer.map((head, h) => {
+        const scale = request.off.includes(`${kind} ${l} ${h}`) ? 0 : 1000; // no lines if it is off
+        return head.map((row) => keys.map((_, j) => Math.round(scale * (row[j] ?? 0))));
+      }),
     );
     return [kind, { queries, keys, thousandths }];
   });
@@ -223,8 +233,26 @@ function offerExample() {
   }
 }
 
+/** The text lives after the address's #, which a browser does not send to the server. */
+function remember() {
+  const text = field("text").value.slice(0, MAX_CHARACTERS + 1);
+  history.replaceState(null, "", `#${new URLSearchParams({ model: menu("model").value, text })}`);
+}
+
+function recall() {
+  const kept = new URLSearchParams(location.hash.slice(1));
+  const model = [...menu("model").options].find(({ value }) => value === kept.get("model"));
+  if (model) {
+    model.selected = true;
+    field("text").value = kept.get("text") ?? "";
+  }
+  offerExample();
+}
+
+byId("text").oninput = remember;
 byId("form").onsubmit = (event) => {
   event.preventDefault();
+  remember();
   const text = field("text").value;
   if (!text.trim()) return clear(tr("Type a sentence first."));
   if (text.length > MAX_CHARACTERS) {
@@ -248,6 +276,7 @@ for (const id of ["layer", "head", "stage"]) byId(id).onchange = draw;
 byId("model").onchange = () => {
   clear("");
   offerExample();
+  remember();
 };
 byId("sentence").onchange = () => {
   step = 0;
@@ -264,7 +293,8 @@ byId("step").oninput = () => {
   draw();
 };
 // After Back, the browser puts the menu as it was, but only once the page has loaded.
-addEventListener("pageshow", () => setTimeout(offerExample));
-offerExample();
+addEventListener("pageshow", () => setTimeout(recall));
+addEventListener("hashchange", recall);
+recall();
 byId("go").removeAttribute("disabled");
 byId("status").textContent = "";

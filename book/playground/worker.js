@@ -1,16 +1,17 @@
 // Runs the exported model away from the page's thread. The Transformer is in the two ONNX graphs:
 // this file only feeds them, and picks each next token.
 
-import * as prose from "./text.js";
+import { notes, protect, restore, visible } from "./text/placeholders.js";
+import { segment } from "./text/segmentation.js";
 import { EOS, label, labels, mayFollow } from "./tokens.js";
 import * as ort from "./vendor/ort.wasm.min.mjs";
 import { Tokenizer } from "./vendor/tokenizers.min.mjs";
 import { adopt, tr } from "./words.js";
 
-/** @import { Attention, Habits, Kind, Reply, Request, Walk } from "./messages" */
+/** @import { Attention, Kind, Reply, Request, Rules, Walk } from "./messages" */
 
 const BOS = 1;
-const MAX_TOKENS = 40;
+const MAX_TOKENS = 128;
 const CHOICES = 5;
 const FILES = [
   "config.json",
@@ -27,14 +28,15 @@ ort.env.wasm.numThreads = 1; // threads would need headers that a static host ma
 /** @param {Reply} reply */
 const tell = (reply) => self.postMessage(reply);
 
-/** Fetch files side by side, and report the share that has come. @param {string[]} names */
-async function download(names) {
+/** Fetch files side by side, and report the share that has come.
+ * @param {string[]} names @param {RequestCache} cache */
+async function download(names, cache) {
   const sizes = await (await fetch("sizes.json")).json();
   const total = names.reduce((sum, name) => sum + sizes[name], 0);
   const stop = new AbortController();
   let got = 0;
   const one = async (/** @type {string} */ name) => {
-    const response = await fetch(name, { signal: stop.signal });
+    const response = await fetch(name, { signal: stop.signal, cache });
     if (!response.ok || !response.body) {
       throw new Error(tr("{name}: status {status}", { name, status: response.status }));
     }
@@ -45,29 +47,36 @@ async function download(names) {
         stream.enqueue(chunk);
       },
     });
-    return new Response(response.body.pipeThrough(counter)).arrayBuffer();
+    const bytes = await new Response(response.body.pipeThrough(counter)).arrayBuffer();
+    if (bytes.byteLength !== sizes[name]) throw new Error(tr("a file arrived damaged"));
+    return bytes;
   };
   return Promise.all(names.map(one)).finally(() => stop.abort()); // one failure ends them all
 }
 
-/** @param {string} name */
-async function load(name) {
-  const files = FILES.map((file) => `models/${name}/${file}`);
-  const [config, words, rules, embedding, encoder, decoder, runtime] = await download(
-    ort.env.wasm.wasmBinary ? files : [...files, RUNTIME],
-  );
+/** @param {ArrayBuffer[]} files */
+async function open([config, words, text, embedding, encoder, decoder, runtime]) {
   ort.env.wasm.wasmBinary ??= runtime;
-  const [sizes, vocabulary, habits] = [config, words, rules].map((bytes) =>
+  const [sizes, vocabulary, rules] = [config, words, text].map((bytes) =>
     JSON.parse(new TextDecoder().decode(bytes)),
   );
+  // With no prototype, these hold no word such as `constructor`.
+  for (const table of ["rank", "usual", "NARROW"]) Object.setPrototypeOf(rules[table], null);
   const shared = { externalData: [{ path: "embedding.bin", data: embedding }] };
   return {
     sizes,
-    habits: /** @type {Habits} */ (habits),
+    rules: /** @type {Rules} */ (rules),
     tokenizer: new Tokenizer(vocabulary, { clean_up_tokenization_spaces: false }),
     encoder: await ort.InferenceSession.create(encoder, shared),
     decoder: await ort.InferenceSession.create(decoder, shared),
   };
+}
+
+/** @param {string} name @param {RequestCache} cache */
+async function load(name, cache) {
+  const files = FILES.map((file) => `models/${name}/${file}`);
+  const got = await download(ort.env.wasm.wasmBinary ? files : [...files, RUNTIME], cache);
+  return open(got).catch(() => Promise.reject(new Error(tr("a file arrived damaged"))));
 }
 
 /** @typedef {Awaited<ReturnType<typeof load>>} Model */
@@ -112,8 +121,10 @@ function likeliest(logProbs, written) {
 /** Translate one sentence greedily.
  * @param {Model} model @param {string} text @param {Request} request @returns {Promise<Walk>} */
 async function walkThrough(model, text, { forced, off, positions }) {
-  const { tokenizer } = model;
+  const { tokenizer, rules } = model;
   const sourceIds = tokenizer.encode(text).ids;
+  const { length } = sourceIds;
+  const limit = Math.max(2 * length, Math.floor(length * rules.length_ratio + 50));
   const { heads, encoder_layers, decoder_layers, d_k, d_v } = model.sizes;
   const ids = (/** @type {number[]} */ row) =>
     new ort.Tensor("int64", row.map(BigInt), [1, row.length]);
@@ -140,7 +151,7 @@ async function walkThrough(model, text, { forced, off, positions }) {
   const choices = [];
   /** @type {ort.InferenceSession.ReturnType[]} */
   const steps = [];
-  while (targetIds.at(-1) !== EOS && targetIds.length < sourceIds.length + 50) {
+  while (targetIds.at(-1) !== EOS && targetIds.length < limit) {
     /** @type {ort.InferenceSession.ReturnType} */
     const step = await model.decoder.run({
       ...shared,
@@ -155,7 +166,11 @@ async function walkThrough(model, text, { forced, off, positions }) {
     const logProbs = /** @type {Float32Array} */ (step.log_probs.data);
     const best = likeliest(logProbs, targetIds);
     choices.push(
-      best.map((id) => ({ id, label: label(tokenizer, id), probability: Math.exp(logProbs[id]) })),
+      best.map((id) => ({
+        id,
+        label: label(tokenizer, id, rules),
+        probability: Math.exp(logProbs[id]),
+      })),
     );
     targetIds.push(forced[steps.length] ?? best[0]);
     steps.push(step);
@@ -168,11 +183,11 @@ async function walkThrough(model, text, { forced, off, positions }) {
   });
   const written = targetIds.filter((id) => id !== EOS);
   return {
-    text,
+    text: visible(text, rules),
     sourceIds,
     targetIds,
-    source: labels(tokenizer, sourceIds),
-    target: labels(tokenizer, targetIds),
+    source: labels(tokenizer, sourceIds, rules),
+    target: labels(tokenizer, targetIds, rules),
     translation: written.length ? tokenizer.decode(written).trim() : "",
     d_k,
     tokens: nested(read.tokens)[0],
@@ -188,8 +203,8 @@ async function walkThrough(model, text, { forced, off, positions }) {
 
 /** @param {Model} model @param {Request} request @returns {Promise<Reply>} */
 async function translate(model, request) {
-  const { habits, tokenizer } = model;
-  const parts = prose.cut(request.text, habits);
+  const { rules, tokenizer } = model;
+  const parts = segment(request.text, rules).map((part) => ({ part, ...protect(part, rules) }));
   if (parts.some(({ text }) => tokenizer.encode(text).ids.length > MAX_TOKENS)) {
     return {
       error: tr("That sentence is too long: the playground takes up to {most} subwords in each.", {
@@ -197,32 +212,27 @@ async function translate(model, request) {
       }),
     };
   }
-  const knows = (/** @type {string} */ letter) => tokenizer.token_to_id(letter) !== undefined;
   const written = [];
   const sentences = [];
-  const doubts = [];
+  const remarks = [];
   let walk = null;
-  for (let part of parts) {
-    let translation = "";
-    if (part.text) {
-      /** @type {boolean} */
-      const chosen = sentences.length === request.sentence;
-      const own = chosen ? request : { ...request, forced: {} };
-      let found = await walkThrough(model, part.text, own);
-      if (!prose.keepsStandIns(part, found.translation)) {
-        part = prose.withoutAddresses(part);
-        found = await walkThrough(model, part.text, own);
-      }
-      if (chosen) walk = found;
-      translation = found.translation;
-      sentences.push(part.text);
-      doubts.push(...prose.doubts(part.text, translation, habits, knows));
+  for (const { part, text, slots } of parts) {
+    /** @type {boolean} */
+    const chosen = sentences.length === request.sentence;
+    const own = chosen ? request : { ...request, forced: {} };
+    /** @type {Walk | null} */
+    const found = text ? await walkThrough(model, text, own) : null;
+    const done = restore(part, slots, found?.translation ?? "", rules);
+    written.push(done.text);
+    remarks.push(...notes(part, found, done.lost, rules));
+    if (found) {
+      if (chosen) walk = { ...found, translation: visible(found.translation, rules) };
+      sentences.push(found.text);
       tell({ working: true });
     }
-    written.push(prose.around(part, translation));
   }
-  const translation = written.filter(Boolean).join(habits.between);
-  return { result: { translation, doubts: [...new Set(doubts)], sentences, walk } };
+  const translation = written.join(rules.between).trim();
+  return { result: { translation, notes: [...new Set(remarks)], sentences, walk } };
 }
 
 /** @type {Map<string, Model>} */
@@ -230,11 +240,13 @@ const models = new Map();
 
 // The page sends one request at a time.
 self.onmessage = async (
-  /** @type {MessageEvent<Request & {words: Record<string, string>}>} */ { data },
+  /** @type {MessageEvent<Request & {words: Record<string, string>, cache: RequestCache}>} */ {
+    data,
+  },
 ) => {
   adopt(data.words);
   try {
-    const model = models.get(data.model) ?? (await load(data.model));
+    const model = models.get(data.model) ?? (await load(data.model, data.cache));
     models.set(data.model, model);
     tell(await translate(model, data));
   } catch (error) {

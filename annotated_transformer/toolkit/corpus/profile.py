@@ -27,12 +27,18 @@ class SourceProfile:
 
 
 def _known_words(pairs: Sequence[Pair]) -> list[str]:
+    inside = Counter(word for source, _ in pairs for word in _WORD.findall(source)[1:])
     seen: dict[str, float] = {}
     for source, target in pairs:
         for place, word in enumerate(_WORD.findall(source)):
-            copied = word in target and not word.islower()
-            word = word if place or copied or word == "I" else word.lower()
-            seen[word] = seen.get(word, 0) + (_COPIED if copied and len(word) > 1 else 1)
+            copied = word in target and not word.islower() and len(word) > 1
+            if (
+                not place
+                and inside[word] <= inside[word.lower()]
+                and (inside[word.lower()] or not copied)
+            ):
+                word, copied = word.lower(), False
+            seen[word] = seen.get(word, 0) + (_COPIED if copied else 1)
     words = sorted((word for word in seen if seen[word] >= 2), key=lambda word: -seen[word])
     usual = {word.lower(): word for word in reversed(words[:_MAX_WORDS])}
     varied = {word.lower() for word in words if usual.get(word.lower(), word) != word}

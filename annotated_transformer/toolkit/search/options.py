@@ -1,6 +1,6 @@
 """`DecodeOptions`: the options of beam search and of sampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotated_transformer.errors import InputError
 from .. import settings
@@ -25,22 +25,25 @@ class DecodeOptions:
     temperature: float | None = None  # None: search, and do not sample
     top_p: float = 1.0
     seed: int | None = None
+    split: bool = True  # a line into sentences
+    raw: bool = False  # the model alone, with nothing around it
 
 
-def decode_options(**options: object) -> DecodeOptions:
+def decode_options(split: bool = True, raw: bool = False, **options: object) -> DecodeOptions:
     """Check a user's options. None stands for one that was left out."""
+    around = DecodeOptions(split=split and not raw, raw=raw)
     given = {key: value for key, value in options.items() if value is not None}
     chosen = settings.parse({key: value for key, value in given.items() if key not in _RULES})
     chosen |= {k: settings.checked(k, v, *_RULES[k]) for k, v in given.items() if k in _RULES}
     if not chosen.keys() & {"temperature", "top_p"}:
         if "seed" in chosen:
             raise InputError("a seed is for sampling: give a temperature or top_p too")
-        return DecodeOptions(**chosen)
+        return replace(around, **chosen)
     if chosen.get("beam_size", 1) > 1 or chosen.keys() & {"length_penalty", "n"}:
         raise InputError(
             "a temperature or top_p means sampling, which has no beam, length penalty or n-best "
             "list: give one kind of option"
         )
     if chosen.setdefault("temperature", 1.0) < 1e-6:  # nothing but the likeliest token is left
-        return DecodeOptions(beam_size=1)
-    return DecodeOptions(**chosen)
+        return replace(around, beam_size=1)
+    return replace(around, **chosen)

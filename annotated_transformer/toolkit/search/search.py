@@ -32,7 +32,7 @@ _MAX_WRITTEN = 2 * MAX_TOKENS
 
 BYTES = range(4, 4 + 256)  # the ids that spell a character which has no piece
 _BYTE_SET = frozenset(BYTES)
-_CONTROLS = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]")
+_CONTROLS = re.compile("[\0\x08\n-\r\x16-\x1f\x7f-\x9f\u2028\u2029]")  # but for the placeholders
 
 
 class Decoded(NamedTuple):

@@ -1,1 +1,1 @@
-"""What happens to text around the model: normalising, segmenting, joining and warnings."""
+"""What happens to text around the model. `pipeline.py` has the order of the steps."""

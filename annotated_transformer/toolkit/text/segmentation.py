@@ -1,122 +1,148 @@
-"""Sentence segmentation, and taking addresses, emoji and tags out of each sentence."""
+"""Cutting a line into sentences, a long one into clauses, and taking off what surrounds each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import regex
-import sentencex
 
+from annotated_transformer.data.spans import Span, splice
 from . import patterns
-from .normaliser import Normaliser
-from .patterns import ADDRESS, EMOJI
+from .normaliser import normalise, truecase
+from .rules import Rules, compiled
+from .spans import find_spans, narrowed
 
-_AFTER_STOP = regex.compile(patterns.AFTER_STOP)
-# sentencex takes the `I.` of `So do I.` for an initial, and words such as `art.` for abbreviations.
-_ENGLISH_STOP = regex.compile(
-    r"(?<= (?!(?:mrs|prof|approx)\.)\p{Ll}{3,}\.|\b\p{Ll}+ I\.) (?=\p{Lu}\p{Ll}|I )"
-)
-# Most lines are one sentence of plain words, with nothing to tidy, cut or carry over.
-_PLAIN = regex.compile(r"(?!WEBVTT)[A-Za-zÀ-ÖØ-öø-ÿ](?: ?[A-Za-zÀ-ÖØ-öø-ÿ0-9,'\-])*+[.?!]?")
+# Most lines are one sentence of plain words. The rest would take longer than the fast engine.
+_PLAIN = regex.compile(r"([A-Z][a-z]*)(?:(?:,? |')(?:[a-z]+|I))*+[.?!]?")
 
 
 @dataclass
 class Sentence:
-    """The model translates `text`. The rest is carried over."""
+    """The model translates `text`, less its spans. The rest is carried over."""
 
     before: str
     text: str = ""
     after: str = ""
-    addresses: dict[str, str] = field(default_factory=dict)  # by the name that stands in for each
-
-    def without_addresses(self) -> "Sentence":
-        """For when the model has lost a stand-in: the addresses go to the end."""
-        text = regex.sub(f" ?{_word('|'.join(self.addresses))}", "", self.text).strip()
-        return Sentence(self.before, text, " ".join(["", *self.addresses.values()]) + self.after)
-
-    def keeps_stand_ins(self, translation: str) -> bool:
-        return all(len(regex.findall(_word(name), translation)) == 1 for name in self.addresses)
-
-    def around(self, translation: str) -> str:
-        if self.addresses:
-            names = _word("|".join(self.addresses))
-            translation = regex.sub(names, lambda name: self.addresses[name[0]], translation)
-        return (self.before + translation + self.after).strip()
+    spans: list[Span] = field(default_factory=list)
+    opens: bool = True  # a clause may neither open its sentence nor close it
+    closes: bool = True
+    wordless: bool = False  # but for its spans, so the model is not needed
 
 
-def _word(names: str) -> str:
-    return rf"(?<!\p{{Script=Latin}})(?:{names})(?!\p{{Script=Latin}})"
+def _ends_sentence(found: regex.Match[str], rules: Rules) -> bool:
+    before, word = found.string[max(0, found.start() - 20) : found.start()], found["next"]
+    if not found["gap"]:
+        return found["stop"][-1] in "。！？"
+    if word[0].islower() and (found["closers"] or len(found["stop"]) > 1):  # "Why?" she asked.
+        return False
+    if found["stop"] != "." or found["closers"]:
+        return True
+    if compiled(patterns.NEVER_LAST).search(before):
+        return False
+    ordinal = rules.source and rules.source.ordinal_dot and compiled(patterns.DAY).search(before)
+    if ordinal or compiled(patterns.ABBREVIATION).search(before):
+        # It does if the next word has a capital for no other reason. `U.S. Army` asks for more.
+        usual = rules.usual.get(word.lower(), "")
+        common = not regex.search(r"(\p{Lu}|St)$", before) or rules.rank.get(usual, 300) < 300
+        return word == "I" or (word[0].isupper() and usual.islower() and common)
+    last = regex.split(r"\P{L}", before)[-1].lower()
+    if word[0].islower():  # a short word that the model does not know is an abbreviation
+        return len(last) > 4 or last in rules.usual
+    return not (last == "no" and word[0].isdigit())
 
 
-def _has_words(text: str, normaliser: Normaliser) -> bool:
-    rest = regex.sub(f"{normaliser.tag}|{ADDRESS}|{EMOJI}", "", text)
-    return bool(regex.search(r"\S" if normaliser.reads_numbers else r"\p{L}", rest))
-
-
-def _split(line: str, normaliser: Normaliser, lang: str) -> Iterator[str]:
-    plain = regex.sub(normaliser.tag, lambda found: " " * len(found[0]), line)
-    plain = regex.sub(ADDRESS, lambda found: "x" * len(found[0]), plain)
-    plain = regex.sub(f"{EMOJI}|{patterns.QUOTE}", lambda found: " " * len(found[0]), plain)
-    start = stop = 0
-    parts = _ENGLISH_STOP.split(plain) if lang == "en" else [plain]
-    found = [sentence.strip() for part in parts for sentence in sentencex.segment(lang, part)]
-    for sentence in list(filter(None, found))[:-1]:
-        stop = plain.index(sentence, stop) + len(sentence)
-        end = stop + len(closers[0] if (closers := _AFTER_STOP.match(line, stop)) else "")
-        if end == stop or not line[end : end + 2].lstrip()[:1].islower():  # "Why?" she asked.
-            yield line[start:end].strip()
-            start = end
+def _sentences(line: str, rules: Rules) -> Iterator[str]:
+    start = 0
+    for found in compiled(f"{rules.kept}|{patterns.STOP}").finditer(line):
+        if found["stop"] and _ends_sentence(found, rules):
+            yield line[start : found.end()].strip()
+            start = found.end()
     yield line[start:].strip()
 
 
-def _taken_apart(text: str, normaliser: Normaliser) -> Sentence:
-    if not _has_words(text, normaliser):
-        return Sentence(text)
-    carried = f"{normaliser.tag}|{EMOJI}"
-    marks = carried if normaliser.reads_numbers else f"{carried}|{patterns.BULLET}"
-    lead = regex.match(f"(?:(?:{marks}) ?)+", text)
-    before = lead[0] if lead else ""
-    opened: list[str] = []
-    after: list[str] = []
+def _clauses(text: str, masked: str, rules: Rules) -> list[str]:
+    """Halve a sentence until its parts are no longer than those that the model learnt from."""
+
+    def cost(gap: regex.Match[str]) -> float:
+        """The best cut is near the middle: at a comma, or else before a word such as `and`."""
+        words = masked[: gap.start()][-20:].split(" ")[-1], masked[gap.end() :][:20].split(" ")[0]
+        left, right = (rules.rank.get(word, 100) < 100 for word in words)
+        return abs(gap.end() / len(text) - 0.5) - (0.35 if gap[1] else 0.15 * (right and not left))
+
+    near = max(1, len(text) // 2 - 200), min(len(text) - 1, len(text) // 2 + 200)
+    gaps = list(compiled(patterns.GAP).finditer(masked, *near))
+    if len(text) <= rules.longest or not gaps:
+        return [text]
+    at = min(gaps, key=cost).end()
+    return _clauses(text[:at], masked[:at], rules) + _clauses(text[at:], masked[at:], rules)
+
+
+def _encloses(spans: list[Span], text: str) -> bool:
+    """Whether the first span and the last are a pair, around all of the text."""
+    depths = list(accumulate((span.kind == "open") - (span.kind == "close") for span in spans))
+    return (
+        bool(spans)
+        and all(depths[:-1])
+        and depths[0] == 1
+        and spans[0].start == 0
+        and (spans[-1].end == len(text) or spans[-1].start == spans[-1].end)
+    )
+
+
+def _without_emoji(text: str, rules: Rules) -> tuple[str, str]:
+    """The text, and the emoji and lone tags that were in it."""
+    taken = []
 
     def take(found: regex.Match[str]) -> str:
-        mark = found[0].lstrip()
-        if regex.fullmatch(normaliser.tag, mark) and not regex.search(patterns.CLOSING_TAG, mark):
-            opened.append(mark)
-            return found[0].removesuffix(mark)
-        after.append(found[0])
-        return " " if text[found.end() : found.end() + 1].isalnum() else ""
+        taken.append(found[1] or "")
+        return " " * text[found.end() : found.end() + 1].isalnum() if found[1] else found[0]
 
-    text = text.removeprefix(before)
-    text = regex.sub(f" ?(?:{carried})", take, text)
-    before += "".join(opened)
-    names = [name for name in patterns.STAND_INS if name not in text]
-    addresses: dict[str, str] = {}
-
-    def stand_in(found: regex.Match[str]) -> str:
-        if len(addresses) == len(names):
-            after.append(f" {found[0]}")
-            return ""
-        name = names[len(addresses)]
-        addresses[name] = found[0]
-        return name
-
-    text = normaliser.truecase(normaliser.normalise(regex.sub(ADDRESS, stand_in, text)))
-    for left, right in patterns.QUOTE_PAIRS:  # its partner is in another sentence
-        if text.startswith(left) and right not in text[1:]:
-            before, text = before + left, text[1:]
-        elif text.endswith(right) and left not in text[:-1]:
-            text, after = text[:-1], [right, *after]
-    return Sentence(before, text.strip(), "".join(after), addresses)
+    return compiled(f"( ?(?:{rules.carried}))|{rules.kept}").sub(take, text).strip(), "".join(taken)
 
 
-def segment(line: str, normaliser: Normaliser, lang: str, split: bool) -> list[Sentence]:
+def _taken_apart(text: str, rules: Rules, opens: bool, closes: bool) -> Sentence:
+    before, after, spans = "", "", list[Span]()
+    if not closes:
+        after = compiled(patterns.CLAUSE_END).findall(text)[0]
+        text, after = text.removesuffix(after), narrowed(after.rstrip(), rules)
+    bullet = "" if rules.reads_numbers or not opens else f"|{patterns.BULLET}"
+    for _ in range(9):  # marks within marks
+        lead = compiled(f"^(?:(?:{rules.carried}{bullet}) ?)*").findall(text)[0]
+        text, emoji = _without_emoji(text.removeprefix(lead), rules)
+        before, after = before + lead, emoji + after
+        for left, right in patterns.QUOTE_PAIRS:  # its partner is in another sentence
+            if text.startswith(left) and right not in text[1:]:
+                before, text = before + left, text[1:]
+            elif text.endswith(right) and left not in text[:-1]:
+                text, after = text[:-1], right + after
+        if not _encloses(spans := find_spans(text, rules), text):
+            break
+        first, last = spans[0], spans[-1]
+        before, after = before + first.written, last.written + after
+        text, spans = text[first.end : last.start if last.written else None].strip(), []
+    rest = splice(text, [span._replace(written="") for span in spans])
+    wordless = not rules.reads_numbers and not any(map(str.isalpha, rest))
+    return Sentence(before, text, after, spans, opens, closes, wordless)
+
+
+def segment(line: str, rules: Rules, split: bool) -> list[Sentence]:
     """The sentences of a line. One that has no words at all is carried over as it was written."""
-    if _PLAIN.fullmatch(line):  # the rest would take as long as the fast engine's translation
-        return [Sentence("", normaliser.truecase(line))]
-    text = normaliser.normalise(line)
-    if regex.search(patterns.CUE, text) or not _has_words(text, normaliser):
-        return [Sentence(regex.sub(r"[\p{Cc}\u2028\u2029\ufeff]+", " ", line))]
-    return [
-        _taken_apart(part, normaliser)
-        for part in (_split(text, normaliser, lang) if split else [text])
-    ]
+    plain = len(line) <= rules.longest and _PLAIN.fullmatch(line)
+    if plain and plain[1].lower() in rules.rank:
+        return [Sentence("", line)]
+    text = normalise(line, rules)
+    words = compiled(f"{rules.kept}|{rules.carried}").sub("", text)
+    has_words = words.strip() if rules.reads_numbers else any(map(str.isalpha, words))
+    if compiled(patterns.CUE).search(text) or not has_words:
+        return [Sentence(regex.sub(r"[\p{Cc}\u2028\u2029\ufeff]+", " ", line).strip())]
+    sentences = []
+    for whole in _sentences(text, rules) if split else [text]:
+        parts = [whole]
+        if split and len(whole) > rules.longest:
+            hidden = [s._replace(written="x" * (s.end - s.start)) for s in find_spans(whole, rules)]
+            parts = _clauses(whole, splice(whole, hidden), rules)
+        sentences += [
+            _taken_apart(truecase(part, rules), rules, i == 0, i == len(parts) - 1)
+            for i, part in enumerate(parts)
+        ]
+    return sentences

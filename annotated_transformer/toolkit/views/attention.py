@@ -27,6 +27,7 @@ from ..pretrained import Pretrained
 from ..search import search
 from ..search.options import DecodeOptions
 from ..system.files import user_path, write_bytes, writing_to
+from ..text.normaliser import normalise
 from ..translator import Translator
 from . import pretrained
 from .heatmaps import heatmaps
@@ -208,7 +209,7 @@ def _translating(translator: Translator, text: str, translation: str | None) -> 
         return within(MAX_TOKENS, search.encode(translator.stored, sentence, place), place)
 
     check_text(text, "the sentence")
-    source = encoded(translator.pipeline.normaliser.normalise(text), "the sentence")
+    source = encoded(normalise(text, translator.pipeline.rules), "the sentence")
     if len(source) == 1:
         raise InputError("the sentence is empty")
     if translation is None:  # the very tokens that it wrote, which encoding might split otherwise
