@@ -36,6 +36,9 @@ parts:
     chapters:
       - file: nbs/19_your_own
       - file: nbs/20_translator
+  - caption: Real text
+    chapters:
+      - file: nbs/20a_real_text
   - caption: Going further
     numbered: 1
     chapters:

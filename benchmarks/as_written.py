@@ -5,6 +5,7 @@ import re
 import string
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from sacrebleu.metrics import BLEU
@@ -17,25 +18,6 @@ from benchmarks.common import ROOT, write_result
 
 Pairs = list[tuple[str, str]]
 Translate = Callable[[list[str]], list[str]]
-
-NUMBERS = 300  # a sixth of them have each length, from one digit to six
-# Written for this project, so no model has seen them.
-WITH_A_NUMBER = {
-    "en": [
-        "It costs {} euros.",
-        "My number is {}.",
-        "We counted {} birds.",
-        "She lives in room {}.",
-        "The town has {} houses.",
-    ],
-    "zh": [
-        "这个要{}元。",
-        "我的号码是{}。",
-        "我们数了{}只鸟。",
-        "她住在{}号房间。",
-        "这个城市有{}座房子。",
-    ],
-}
 
 
 def bleu(written: list[str], pairs: Pairs, lowercase: bool = False) -> float:
@@ -76,15 +58,6 @@ def in_each_case(translate: Translate, pairs: Pairs) -> dict[str, float]:
     }
 
 
-def numbers_kept(translator: at.Translator, translate: Translate | None = None) -> float:
-    chance, frames = random.Random(0), WITH_A_NUMBER[str(translator.source_lang)]
-    numbers = [str(chance.randrange(10 ** (i % 6), 10 ** (i % 6 + 1))) for i in range(NUMBERS)]
-    texts = [frames[i % len(frames)].format(n) for i, n in enumerate(numbers)]
-    written = (translate or translator.translate)(texts)
-    found = (re.findall(r"\d+", re.sub(r"(?<=\d)[., ](?=\d{3})", "", text)) for text in written)
-    return round(sum(f == [n] for f, n in zip(found, numbers, strict=True)) / NUMBERS, 3)
-
-
 def words_right(translator: at.Translator) -> float:
     """The share of `common_words.tsv` that gets a listed translation, and nothing more."""
     lines = (ROOT / "benchmarks/common_words.tsv").read_text("utf-8").splitlines()[1:]
@@ -104,22 +77,16 @@ def measure(name: str) -> dict[str, Any]:
     pairs = list(at.read_corpus("tatoeba:test", source_lang=langs[0], target_lang=langs[1]))
     alone = translator.translate(source for source, _ in pairs)
 
-    def model_alone(texts: list[str]) -> list[str]:
-        """With nothing done to the text, as an exported model would get it."""
-        return search.texts(translator.stored, translator.subwords.encode(texts), DecodeOptions())
-
     figures: dict[str, Any] = {
         "bleu_as_written": both_ways(translator, pairs),
         "bleu_by_sentences_on_a_line": {
-            n: several_on_a_line(translator, pairs, alone, n) for n in (2, 3, 4)
+            n: several_on_a_line(translator, pairs, alone, n) for n in (2, 4)
         },
-        "numbers_kept": numbers_kept(translator),
-        "numbers_kept_model_alone": numbers_kept(translator, model_alone),
         "words_right": words_right(translator),
     }
     if langs[0] != "zh":
         figures["uncased_bleu"] = in_each_case(translator.translate, pairs)
-        figures["uncased_bleu_model_alone"] = in_each_case(model_alone, pairs)
+        figures["uncased_bleu_raw"] = in_each_case(partial(translator.translate, raw=True), pairs)
     return figures
 
 

@@ -22,6 +22,7 @@ from faker.providers.person.zh_CN import Provider as People
 import annotated_transformer as at
 from annotated_transformer.data.spans import PLACEHOLDERS
 from annotated_transformer.toolkit.corpus.holdout import source_key
+from annotated_transformer.toolkit.corpus.lexicon import learn_lexicon
 from annotated_transformer.toolkit.corpus.pairs import Pair
 from annotated_transformer.toolkit.system.files import read_json
 
@@ -44,6 +45,14 @@ _ENGLISH_GERMAN: list[Rule] = [
     (900, "Tom", "Dr. {name}", "Tom", "Dr. {name}"),
     (200, "Tom", "Professor {name}", "Tom", "Professor {name}"),
     (200, "Tom", "President {name}", "Tom", "Präsident {name}"),
+    (1200, "^(?:Tom|Mary)", "{word}", "^(?:Tom|Mary|Maria)", "{word}"),
+    (500, "Tom and Mary", "{name}, {name2} and {name3}", "Tom und Mar(?:y|ia)", "{name}, {name2} und {name3}"),
+    (300, f"about (?:{_NUMBERS})", "approx. {number}", f"(?:etwa|ungefähr|gegen) (?:{_ZAHLEN})", "etwa {number}"),
+    (400, f"(?<=[a-z] )(?:{_NUMBERS})", "approx. {number}", _ZAHLEN, "etwa {number}"),
+    (200, f"(?:{_NUMBERS}) minutes", "{number} min", f"(?:{_ZAHLEN}) Minuten", "{number} Minuten"),
+    (200, f"(?:{_NUMBERS}) minutes(?= )", "{number} min.", f"(?:{_ZAHLEN}) Minuten", "{number} Minuten"),
+    (200, "for example|for instance|such as", "e.g.", "zum Beispiel|beispielsweise|wie", "z. B."),
+    (200, "Boston", "No. {number}", "Boston", "Nr. {number}"),
     (800, "Boston", "{name}", "Boston", "{name}"),
     (500, "^(?=.)", "{name}: ", "^(?=.)", "{name}: "),
     (200, "^(?=.)", "Hello {name}, ", "^(?=.)", "Hallo {name}, "),
@@ -73,6 +82,11 @@ _CHINESE_ENGLISH: list[Rule] = [
     (600, "昨天|去年|明年", "{number}年", "yesterday|last year|next year", "in {number}"),
     (800, "(?:星期|周|礼拜)[一二三四五六日天]", "{date}", _DAYS, "{date}"),
 ]  # fmt: skip
+# At a sentence's start, only the words that follow tell these names from ordinary words.
+_ALSO_WORDS = [
+    "Amber", "Bill", "Chase", "Crystal", "Daisy", "Dawn", "Dean", "Faith", "Frank", "Grace", "Grant",
+    "Guy", "Hunter", "Jack", "Lily", "Mark", "Miles", "Pat", "Penny", "Ray", "Rob", "Rose", "Sue",
+]  # fmt: skip
 _SPEAKERS = {
     "de": [("he", "er"), ("she", "sie"), ("{name}", "{name}"), ("the man", "der Mann")],
     "en": [("他", "he"), ("她", "she"), ("{name}", "{name}"), ("老师", "the teacher")],
@@ -92,6 +106,10 @@ def _fields() -> dict[str, str]:
         hanzi, pinyin = "小" + given[0], _pinyin("小" + given[0])
     fields = {"hanzi": hanzi, "pinyin": pinyin, "surname": surname, "Surname": _pinyin(surname)}
     fields |= {kind: chance.choice(pool) for kind, pool in PLACEHOLDERS.items()}
+    fields |= dict(
+        zip(("name", "name2", "name3"), chance.sample(PLACEHOLDERS["name"], 3), strict=True)
+    )
+    fields["word"] = chance.choice(_ALSO_WORDS)
     return fields | {"place": place, "Place": _pinyin(place)}
 
 
@@ -170,6 +188,9 @@ def english_german(tatoeba: list[Pair]) -> list[Pair]:
     statements += [(a, b) for a, b in made * 3 if a[-1] == "." == b[-1] and not set('":') & set(a)]
     made += [_joined(statements, lower) for _ in range(7000)]
     made += [part for pair in tatoeba for part in _clauses(pair)]
+    # A capital changes a word's subwords, so `Bread` must be learnt beside `bread`.
+    words = [(a, b) for a, b in learn_lexicon(tatoeba) if a.islower() and " " not in a + b]
+    made += [(a.capitalize(), b.capitalize()) for a, b in words + words[:2500] * 2]
     return tatoeba + made + read_json(Path("runs/wordnet.json"))["pairs"]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from .system.files import interpreting, read_json, user_path, write_bytes, write
 
 FORMAT = 3  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
-CARD, PROFILE = "README.md", "profile.json"
+CARD = "README.md"
 MISMATCH = "mismatch.txt"  # why the folder does not hold all of the model that was trained
 SHIPPED = Path(__file__).parents[1] / "models"
 
@@ -101,8 +101,6 @@ def save(stored: StoredModel, folder: Path, dtype: torch.dtype = torch.float32) 
     write_bytes(folder / WEIGHTS, serialised(stored.model, dtype))
     save_card(stored, folder)
     write_bytes(folder / SUBWORDS, stored.subwords.serialised)
-    if stored.profile != SourceProfile():
-        write_json(folder / PROFILE, asdict(stored.profile))
     description = {
         **family_of(stored.model).description(),
         "source_lang": stored.source_lang,
@@ -110,6 +108,7 @@ def save(stored: StoredModel, folder: Path, dtype: torch.dtype = torch.float32) 
         "beam_size": stored.beam_size,
         "length_penalty": stored.length_penalty,
         "length_ratio": stored.length_ratio,
+        "profile": asdict(stored.profile),
     }
     write_json(folder / MODEL, description)  # last: it is what marks the folder as a model
 
@@ -181,13 +180,6 @@ def _read_t5(
     return model, subwords
 
 
-def _read_profile(path: Path) -> SourceProfile:
-    with interpreting(path):
-        profile = SourceProfile(**read_json(path) if path.is_file() else {})
-        " ".join(profile.words)  # which takes only strings
-        return replace(profile, longest=max(20, settings.checked("longest", profile.longest, int)))
-
-
 def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
     """Open a model folder, in float32 on the CPU."""
     check_format(description := read_json(folder / MODEL), folder / MODEL)
@@ -199,11 +191,12 @@ def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
     with interpreting(folder / MODEL):
         search = settings.parse({key: description[key] for key in ("beam_size", "length_penalty")})
         ratio = settings.checked("length_ratio", description.get("length_ratio", 1.0), float)
+        profile = SourceProfile(**description.get("profile", {}))
         langs = description["source_lang"], description["target_lang"]
         if not all(isinstance(lang, str | None) for lang in langs):
             raise TypeError("a language is not a string")
     read = _read_t5 if "imported" in description else _read_trained
     model, subwords = read(folder, description, kind)
     card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else None
-    more = {"card": card, "length_ratio": ratio, "profile": _read_profile(folder / PROFILE)}
+    more = {"card": card, "length_ratio": ratio, "profile": profile}
     return StoredModel(model.eval(), subwords, *langs, **search, **more)

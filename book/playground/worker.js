@@ -219,6 +219,7 @@ async function translate(model, request) {
   for (const { part, text, slots } of parts) {
     /** @type {boolean} */
     const chosen = sentences.length === request.sentence;
+    /** @type {Request} */
     const own = chosen ? request : { ...request, forced: {} };
     /** @type {Walk | null} */
     const found = text ? await walkThrough(model, text, own) : null;

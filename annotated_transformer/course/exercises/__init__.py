@@ -13,13 +13,14 @@ from annotated_transformer.course.exercises import (
     pytorch,
     search,
     speed,
+    text,
     today,
     training,
 )
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError
 from annotated_transformer.course.i18n import tr
 
-_MODULES = inputs, attention, layers, model, training, search, decoding, speed, today, pytorch
+_MODULES = inputs, attention, layers, model, training, search, decoding, text, speed, today, pytorch
 CHECKS = {
     name.removeprefix("check_"): function
     for module in _MODULES

@@ -25,6 +25,10 @@ class SourceProfile:
     longest: int = 400  # characters in a sentence
     placeholders: bool = False  # whether it has learnt to copy them
 
+    def __post_init__(self) -> None:
+        if not all(word.strip() for word in self.words) or not self.longest >= 20:
+            raise ValueError("its profile has a blank word, or a `longest` below 20")
+
 
 def _known_words(pairs: Sequence[Pair]) -> list[str]:
     inside = Counter(word for source, _ in pairs for word in _WORD.findall(source)[1:])

@@ -24,8 +24,14 @@ too. Its scores do not.
 """
 # The hashes of weights that earlier releases shipped under these names, with the same sizes.
 _RETIRED = {
-    "tatoeba-en-de": ["44f73ba5308e9bbc586b1160a8c4c057639b02f6da102264b8b440bc7a4dbede"],
-    "tatoeba-zh-en": ["4c7156bfed4c72f6fd59850ebfa7375ac4b4ab89f8ffb88bc176fe69786706d0"],
+    "tatoeba-en-de": [
+        "44f73ba5308e9bbc586b1160a8c4c057639b02f6da102264b8b440bc7a4dbede",
+        "43a2580dda25e8f7036a1056dca73fd0b2bcf6e0633f36d724a244690dd2dccc",
+    ],
+    "tatoeba-zh-en": [
+        "4c7156bfed4c72f6fd59850ebfa7375ac4b4ab89f8ffb88bc176fe69786706d0",
+        "0760708e4badab58a279905e9972a536193b2e455e8d10613b114a0562ae46b5",
+    ],
 }
 
 

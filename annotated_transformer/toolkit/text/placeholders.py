@@ -52,7 +52,10 @@ def _is_in(span: Span, text: str, times: int, rules: Rules) -> bool:
     if regex.fullmatch(r"(?:1[0-2]|[0-9])\.?", span.written):
         return True  # it may well have become a word
     if span.kind in ("number", "date") and not span.written.startswith("%"):
-        return not numbers(span.written) - numbers(text)
+        words = rules.target.currencies if rules.target else {}
+        signs = regex.findall(r"\p{Sc}", span.written)
+        paid = all(sign in text or words.get(sign, sign) in text for sign in signs)
+        return paid and not numbers(span.written) - numbers(text)
     return text.count(span.written) >= times
 
 

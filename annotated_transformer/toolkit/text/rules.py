@@ -19,6 +19,7 @@ Replacements = list[tuple[str, str]]  # a pattern, and the plain text that repla
 
 compiled = lru_cache(256)(regex.compile)  # regex's own cache is slower than most of these searches
 
+_SIGNS = ("$", "USD"), ("€", "EUR"), ("£", "GBP")
 _NOTHING = "(?!)"
 _FULL_WIDTH = {",": "，", "?": "？", "!": "！", ";": "；", ":": "：", ".": "。"}
 
@@ -29,6 +30,7 @@ class Conventions:
 
     decimal: str
     group: str
+    currencies: dict[str, str]  # a sign, and its word
     currency_last: bool
     hours_24: bool
     ordinal_dot: bool
@@ -75,6 +77,7 @@ def _conventions(lang: str | None) -> Conventions | None:
     return Conventions(
         numbers.get_decimal_symbol(locale),
         numbers.get_group_symbol(locale),
+        {sign: regex.split("[ -]", locale.currencies.get(code, sign))[-1] for sign, code in _SIGNS},
         locale.currency_formats["standard"].pattern.endswith("¤"),
         "H" in str(locale.time_formats["short"]),
         "d. " in str(locale.date_formats["long"]),

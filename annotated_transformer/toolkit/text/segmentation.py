@@ -13,7 +13,7 @@ from .rules import Rules, compiled
 from .spans import find_spans, narrowed
 
 # Most lines are one sentence of plain words. The rest would take longer than the fast engine.
-_PLAIN = regex.compile(r"([A-Z][a-z]*)(?:(?:,? |')(?:[a-z]+|I))*+[.?!]?")
+_PLAIN = regex.compile(r"([A-Z][a-z]*)(?:(?:,? |['-])(?:[a-z]+|I))*+[.?!]?")
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Sentence:
 def _ends_sentence(found: regex.Match[str], rules: Rules) -> bool:
     before, word = found.string[max(0, found.start() - 20) : found.start()], found["next"]
     if not found["gap"]:
-        return found["stop"][-1] in "。！？"
+        return found["stop"][-1] in "。！？】"
     if word[0].islower() and (found["closers"] or len(found["stop"]) > 1):  # "Why?" she asked.
         return False
     if found["stop"] != "." or found["closers"]:
@@ -61,7 +61,7 @@ def _sentences(line: str, rules: Rules) -> Iterator[str]:
 
 
 def _clauses(text: str, masked: str, rules: Rules) -> list[str]:
-    """Halve a sentence until its parts are no longer than those that the model learnt from."""
+    """Halve a sentence until its parts are well within the lengths that the model learnt from."""
 
     def cost(gap: regex.Match[str]) -> float:
         """The best cut is near the middle: at a comma, or else before a word such as `and`."""
@@ -71,7 +71,7 @@ def _clauses(text: str, masked: str, rules: Rules) -> list[str]:
 
     near = max(1, len(text) // 2 - 200), min(len(text) - 1, len(text) // 2 + 200)
     gaps = list(compiled(patterns.GAP).finditer(masked, *near))
-    if len(text) <= rules.longest or not gaps:
+    if len(text) <= 0.6 * rules.longest or not gaps:
         return [text]
     at = min(gaps, key=cost).end()
     return _clauses(text[:at], masked[:at], rules) + _clauses(text[at:], masked[at:], rules)

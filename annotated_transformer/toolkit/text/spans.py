@@ -54,7 +54,7 @@ def _written(kind: str, text: str, rest: str, rules: Rules) -> str:
         return text
     if kind == "number":
         return _number(text, rest, source, target)
-    if kind == "date":
+    if kind == "date" and any(map(str.isalpha, text)):  # 12/05/2024 has two readings
         return _date(text, source, target)
     if kind == "time" and target.hours_24:
         hour, minute = [*regex.findall("[0-9]+", text), "00"][:2]

@@ -1,15 +1,17 @@
 """Joining the lines of a sentence that was wrapped, and spreading its translation over them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, chain, compress, pairwise
 
 import regex
 
-from .patterns import UNSPACED
+from .patterns import ABBREVIATION, BULLET, NEVER_LAST, UNSPACED
 from .rules import Rules, compiled
 
 MARGIN = regex.compile(r"^[>\s]*")  # mail marks a quotation with >
 _STOP = regex.compile(r"""[\p{Sentence_Terminal}…](?:["'”’“»)\]」』）*\s]|</\w+>)*$""")
+_SENTENCE = regex.compile(r"(?:<[^<>]*>|\P{L})*+\P{Ll}.*[\p{Sentence_Terminal}…]")
+_ITEM = rf"{BULLET}|[a-z]\) "
 _BLOCK = 40  # lines. A longer paragraph is taken in blocks of about so many.
 
 
@@ -17,55 +19,52 @@ def _width(line: str) -> int:
     return len(line.rstrip()) + len(compiled(UNSPACED).findall(line))
 
 
-def _runs_on(line: str, following: str, longest: int, rules: Rules) -> bool:
-    margins = [MARGIN.findall(text)[0].count(">") for text in (line, following)]
+def _runs_on(line: str, following: str, longest: int) -> bool:
+    """Whether a line is nearly full, and ends in mid-sentence."""
+    margins = {MARGIN.findall(text)[0].count(">") for text in (line, following)}
     following = MARGIN.sub("", following)
-    if _STOP.search(line[-20:]) or margins[0] != margins[1] or not following.strip():
+    if len(margins) > 1 or not following.strip() or compiled(_ITEM).match(following):
         return False
+    if _STOP.search(end := line[-20:].rstrip()):
+        short = ABBREVIATION if following[0].islower() else NEVER_LAST
+        if end[-1] != "." or not end[-2:-1].isalpha() or not compiled(short).search(end[:-1]):
+            return False
     if compiled(UNSPACED).match(following):  # with no words to keep whole, a full line is full
-        return _width(line) >= max(30, longest - 4)
-    # Before a capital or a digit, it takes a last word that could not end a sentence.
-    last, first = line.split()[-1], regex.match(r"\p{L}*", following)[0]  # type: ignore[index]
-    named = following[0].isalnum() and not rules.usual.get(first.lower(), "").islower()
-    hangs = last.endswith(",") or rules.rank.get(last, 60) < 60
-    fits = _width(line) + 1 + len(following.split()[0]) >= 0.85 * longest
-    is_item = regex.match(r"\w{1,3}[.)] (?!\p{Lu}\p{Ll}*[ ,].*\.)|\w[.)] ", following)
-    return (
-        _width(line) >= 20 and fits and not is_item and (first[:1].islower() or (named and hangs))
+        return _width(line) >= max(34, longest - 4)
+    return _width(line) >= max(20, 0.85 * longest - 1 - len(following.split()[0]))
+
+
+def _goes_on(line: str, following: str, rules: Rules) -> bool:
+    """Whether `following` cannot be a new sentence: it has no capital, or follows `the` or `of`."""
+    first = compiled(r"\p{L}*").findall(MARGIN.sub("", following))[0]
+    hangs = rules.rank.get(line.split()[-1], 60) < 60
+    return (bool(first) and not first[0].isupper()) or (
+        hangs and not rules.usual.get(first.lower(), "").islower()
     )
 
 
 def _grouped(block: list[str], rules: Rules) -> Iterator[list[str]]:
-    if len(block) == 1:
-        yield block
-        return
     prose = (line for line in block if compiled(rf"\p{{L}} |{UNSPACED}").search(line))
-    longest, start = max(map(_width, prose), default=0), 0
-    for end, line in enumerate(block, 1):
-        if end < len(block) and _runs_on(line, block[end], longest, rules):
-            continue
-        group, start = block[start:end], end
-        letter = regex.search(r"\p{L}", group[0])
-        if (
-            letter
-            and not letter[0].islower()
-            and (_STOP.search(line[-20:]) or ". " in " ".join(group))
-        ):
-            yield group
-        else:  # it is no sentence, but a list
-            yield from ([line] for line in group)
+    longest = max(map(_width, prose), default=0)
+    ends = [i for i in range(1, len(block)) if not _runs_on(block[i - 1], block[i], longest)]
+    groups = [block[start:end] for start, end in pairwise([0, *ends, len(block)])]
+    # A sentence has a capital and a stop. And one plain case shows that the paragraph is wrapped.
+    whole = [len(group) > 1 and _SENTENCE.match(" ".join(group)) for group in groups]
+    pairs = (pair for group in compress(groups, whole) for pair in pairwise(group))
+    wrapped = any(_goes_on(*pair, rules) for pair in pairs)
+    for group, is_sentence in zip(groups, whole, strict=True):
+        yield from [group] if wrapped and is_sentence else ([line] for line in group)
 
 
 def unwrap(lines: Iterable[str | None], rules: Rules, join: bool) -> Iterator[list[str]]:
     """Group lines that belong together. None says that the next line may be long in coming."""
     block: list[str] = []
-    for line in lines:
+    for line in chain(lines, [None]):
         block += [] if line is None else [line]
         full = len(block) >= _BLOCK and (len(block) >= 5 * _BLOCK or _STOP.search(block[-1][-20:]))
         if full or not join or not (line or "").strip():
-            yield from _grouped(block, rules)
+            yield from _grouped(block, rules) if len(block) > 1 else [block] * len(block)
             block = []
-    yield from _grouped(block, rules)
 
 
 def spread(text: str, lines: list[str], rules: Rules) -> str:

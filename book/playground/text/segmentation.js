@@ -9,7 +9,7 @@ import { findSpans, narrowed, splice } from "./spans.js";
 function endsSentence({ input, index, groups = {} }, rules) {
   const { stop, closers, gap, next: word } = groups;
   const before = input.slice(Math.max(0, index - 20), index);
-  if (!gap) return /[。！？]$/.test(stop);
+  if (!gap) return /[。！？】]$/.test(stop);
   if (isLower(word[0]) && (closers || stop.length > 1)) return false;
   if (stop !== "." || closers) return true;
   if (compiled(rules.NEVER_LAST).test(before)) return false;
@@ -46,7 +46,7 @@ function clauses(text, masked, rules) {
       const bonus = comma ? 0.35 : 0.15 * Number(right && !left);
       return { end, cost: Math.abs(end / text.length - 0.5) - bonus };
     });
-  if (text.length <= rules.longest || !gaps.length) return [text];
+  if (text.length <= 0.6 * rules.longest || !gaps.length) return [text];
   const { end } = gaps.reduce((best, gap) => (gap.cost < best.cost ? gap : best));
   return [
     ...clauses(text.slice(0, end), masked.slice(0, end), rules),
@@ -119,7 +119,8 @@ export function segment(line, rules) {
     const masked = splice(whole, findSpans(whole, rules), ({ start, end }) =>
       "x".repeat(end - start),
     );
-    return clauses(whole, masked, rules).map((part, i, all) =>
+    const parts = whole.length > rules.longest ? clauses(whole, masked, rules) : [whole];
+    return parts.map((part, i, all) =>
       takenApart(truecase(part, rules), rules, i === 0, i === all.length - 1),
     );
   });

@@ -48,7 +48,7 @@ function date(found, { source, target, WORD }) {
 /** @param {string} kind @param {string} text @param {string} rest @param {Rules} rules */
 function writtenFor(kind, text, rest, rules) {
   if (kind === "number") return number(text, rest, rules);
-  if (kind === "date") return date(text, rules);
+  if (kind === "date" && /\p{L}/u.test(text)) return date(text, rules);
   if (kind === "time" && rules.target.hours_24) {
     const [hour, minute = "00"] = text.match(/[0-9]+/g) ?? [];
     return `${(Number(hour) % 12) + (/p/i.test(text) ? 12 : 0)}:${minute}`;
@@ -82,6 +82,7 @@ function* found(text, rules) {
 export function findSpans(text, rules) {
   /** @type {Span[]} */
   const spans = [];
+  /** @type {string[]} */
   const unclosed = [];
   for (let [kind, start, end] of found(text, rules)) {
     const part = text.slice(start, end);
