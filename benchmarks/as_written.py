@@ -1,7 +1,5 @@
 """How the shipped models fare on text as people write it, on held-out Tatoeba."""
 
-import random
-import re
 import string
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,8 +10,6 @@ from sacrebleu.metrics import BLEU
 
 import annotated_transformer as at
 from annotated_transformer.toolkit.model_folder import SHIPPED
-from annotated_transformer.toolkit.search import search
-from annotated_transformer.toolkit.search.options import DecodeOptions
 from benchmarks.common import ROOT, write_result
 
 Pairs = list[tuple[str, str]]

@@ -10,9 +10,8 @@ from annotated_transformer.toolkit.model_folder import CARD, SHIPPED
 
 _CARD = """# {name}
 
-A Transformer that translates {source} to {target}. It has {parameters:,} parameters. It was
-trained for {plain_epochs:.0f} epochs on the pairs as they are, and then for {more_epochs:.0f} more
-with variants of them:
+A Transformer that translates {source} to {target}. It has {parameters:,} parameters, and was
+trained in these runs, each from the one before. `benchmarks.shipped_data` makes the `.jsonl` file.
 
 ```bash
 {commands}
@@ -21,14 +20,14 @@ with variants of them:
 ## Scores
 
 These are sacreBLEU's, cased, with one reference and a beam of {settings[beam_size]}, from the
-weights in float16, with lines split into sentences. `tatoeba:test` is 1,000 sources that neither
-training nor validation saw.
+weights in float16. `tatoeba:test` is 1,000 sources that neither training nor validation saw.
+*Raw* is the model alone, as an export has it. The other figures are with the defaults.
 
-| Test set | BLEU | chrF |
-|---|---|---|
+| Test set | BLEU | chrF | BLEU, raw |
+|---|---|---|---|
 {scores}
 
-On text as people write it, through `translate`, by `python -m benchmarks.as_written`:
+On text as people write it, by `benchmarks.real_text` and `benchmarks.as_written`:
 
 | Input | Result |
 |---|---|
@@ -36,8 +35,8 @@ On text as people write it, through `translate`, by `python -m benchmarks.as_wri
 
 ## What it cannot do
 
-It learnt from short everyday sentences, many of them much alike. It is poor at long sentences,
-rare names and technical words, and so at news. It drops or invents words with no warning. Do not
+It learnt from short everyday sentences, many of them much alike. It is poor at long sentences
+and technical words, and so at news. It drops or invents words with no warning. Do not
 rely on it where a mistake matters.
 
 ## Credit and licence
@@ -45,7 +44,20 @@ rely on it where a mistake matters.
 The training sentences are by the contributors of [Tatoeba](https://tatoeba.org), as packed by
 [manythings.org](https://www.manythings.org/anki/), under
 [CC BY 2.0 FR](https://creativecommons.org/licenses/by/2.0/fr/). Keep this credit with the model.
+
+{credit}
 """
+_CREDITS = {
+    "tatoeba-en-de": """\
+It also learnt from the example sentences of [WordNet](https://wordnet.princeton.edu) 3.0,
+Copyright 2006 by Princeton University, under its
+[licence](https://wordnet.princeton.edu/license-and-commercial-use), which comes with no warranty.
+Their German is by Google's T5-small (Raffel et al., 2020; Apache 2.0).""",
+    "tatoeba-zh-en": """\
+It also learnt from English sentences of Tatoeba that a small model translated into Chinese. The
+names put into its pairs are from the lists of Faker (MIT), their pinyin is by pypinyin (MIT), and
+the two scripts were converted with OpenCC (Apache 2.0).""",
+}
 
 
 def _as_written(figures: dict[str, Any]) -> dict[str, str]:
@@ -57,7 +69,6 @@ def _as_written(figures: dict[str, Any]) -> dict[str, str]:
         for case in ("upper", "title"):
             against = f"against {cased['as_written']} as written"
             rows[f"{case.title()} case"] = f"{cased[case]} BLEU without case, {against}"
-    rows["A number of up to six digits"] = f"{figures['numbers_kept']:.1%} survive"
     rows["200 common words, each alone"] = f"{figures['words_right']:.1%} right, and nothing more"
     return rows
 
@@ -73,14 +84,19 @@ def _stages(name: str) -> list[dict[str, Any]]:
 def card(name: str) -> str:
     figures, stages, languages = recorded(name), _stages(name), Locale("en").languages
     _, source, target = name.split("-")
-    scores = [f"| `{data}` | {s['bleu']} | {s['chrf']} |" for data, s in figures["scores"].items()]
-    rows = _as_written(recorded("as-written")[name])
+    scores = [
+        f"| `{data}` | {s['bleu']} | {s['chrf']} | {s['bleu_raw']} |"
+        for data, s in figures["scores"].items()
+    ]
+    rows = {
+        kind[0].upper() + kind[1:]: f"{share['default']}% right, and {share['raw']}% raw"
+        for kind, share in recorded("real-text")["percent_right"][name].items()
+    } | _as_written(recorded("as-written")[name])
     words = {
         "name": name,
         "source": languages[source],
         "target": languages[target],
-        "plain_epochs": stages[0]["epochs"],
-        "more_epochs": sum(stage["epochs"] for stage in stages[1:]),
+        "credit": _CREDITS[name],
         "commands": "\n".join(stage["train_command"] for stage in stages),
         "scores": "\n".join(scores),
         "as_written": "\n".join(f"| {given} | {result} |" for given, result in rows.items()),

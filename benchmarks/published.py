@@ -1,7 +1,7 @@
 """GPT-2's generation and the imported T5's beam search, beside `transformers`.
 
 Each side runs in a process of its own, by turns, so that its peak memory is its own. Loading is
-not timed. T5 translates every tenth sentence of newstest2014: unsplit, with a beam of 4 and no
+not timed. T5 translates every tenth sentence of newstest2014: raw, with a beam of 4 and no
 length penalty. With `--whole`, only the imported T5 runs, on the whole set, as `evaluate` would.
 """
 
@@ -58,7 +58,7 @@ def their_gpt2() -> Callable[[], list[str]]:
 
 def our_t5(folder: str, sources: list[str]) -> Callable[[], list[str]]:
     translator = at.Translator.load(folder, device="cpu")
-    return partial(translator.translate, sources, 4, length_penalty=0, split=False)
+    return partial(translator.translate, sources, 4, length_penalty=0, raw=True)
 
 
 def their_t5(batch: int, sources: list[str]) -> Callable[[], list[str]]:

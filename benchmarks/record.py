@@ -4,8 +4,8 @@
 
 The run lives in `runs/NAME` and resumes like any other. `--train-only` stops before the test
 set is touched, which leaves time to choose the search settings on the validation set.
-`--ship` puts a model that was trained on Tatoeba into the package, in float16. Then run
-`benchmarks.as_written` and `benchmarks.cards`.
+`--ship` puts a model of `benchmarks.shipped_data` into the package, in float16. Then run
+`benchmarks.as_written`, `benchmarks.real_text` and `benchmarks.cards`.
 """
 
 import argparse
@@ -65,6 +65,8 @@ def test(translator: at.Translator, data: str) -> dict[str, Any]:
     greedy = translator.translate((source for source, _ in corpus), beam_size=1)
     figures["bleu_greedy"] = score(greedy, references, lang).bleu
     figures["split"] = True  # into sentences, as `translate` does
+    raw = translator.translate((source for source, _ in corpus), raw=True)
+    figures["bleu_raw"] = score(raw, references, lang).bleu
     if data.startswith("multi30k"):
         figures["bleu_lowercased_moses"] = moses_bleu(translations, references, lang)
     return {
@@ -94,8 +96,8 @@ def main() -> None:
 
     translator, rows = at.Translator.load(run), read_metrics(run)
     if given.ship:
-        if read_json(run / "run.json")["data"]["name"] != "tatoeba:train":
-            sys.exit("Only a model of tatoeba may ship: the card's credit and licence are its.")
+        if read_json(run / "run.json")["data"]["name"] != f"runs/{given.name}.jsonl":
+            sys.exit("Only a model of `benchmarks.shipped_data` may ship: the card credits that.")
         shutil.rmtree(SHIPPED / given.name, ignore_errors=True)
         translator.save(SHIPPED / given.name, float16=True)
         translator = at.Translator.load(SHIPPED / given.name)

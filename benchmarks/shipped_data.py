@@ -191,7 +191,7 @@ def english_german(tatoeba: list[Pair]) -> list[Pair]:
     # A capital changes a word's subwords, so `Bread` must be learnt beside `bread`.
     words = [(a, b) for a, b in learn_lexicon(tatoeba) if a.islower() and " " not in a + b]
     made += [(a.capitalize(), b.capitalize()) for a, b in words + words[:2500] * 2]
-    return tatoeba + made + read_json(Path("runs/wordnet.json"))["pairs"]
+    return tatoeba + made + [(a, b) for a, b in read_json(Path("runs/wordnet.json"))["pairs"]]
 
 
 def chinese_english(tatoeba: list[Pair]) -> list[Pair]:

@@ -25,7 +25,7 @@ def _train_on_lab(
 
 
 def lab_translator(steps: int = 400, pairs: Data = "lab", seed: int = 1) -> "at.Translator":
-    """Train a small model on the synthetic `lab` corpus, or pairs like it. It takes some seconds."""
+    """Train a small model on the synthetic `lab` corpus, or on pairs like it, in seconds."""
     return _train_on_lab(steps, {}, pairs, seed)[0]
 
 

@@ -1,14 +1,18 @@
 """The playground of the built book gives Python's results, and each control does its job."""
 
 import json
+import random
 
 import pytest
 import torch
 
 import annotated_transformer as at
 from annotated_transformer.toolkit.model_folder import SHIPPED
+from annotated_transformer.toolkit.search.options import DecodeOptions
 from annotated_transformer.toolkit.views.attention import record
+from benchmarks import real_text
 from tests.browser import SITE, watched_page
+from tests.toolkit.text import test_cases
 from tests.toolkit.text.as_written import CASES
 
 pytestmark = pytest.mark.filterwarnings("ignore::annotated_transformer.TranslationWarning")
@@ -22,15 +26,14 @@ ASK = """async ([model, texts]) => {
     const r = await engine.translate({ model, text, ...untouched });
     const { sourceIds, targetIds, attention } = r.walk ?? { attention: {} };
     const weights = Object.entries(attention).map(([kind, a]) => [kind, a.weights.flat(3)]);
-    results.push([sourceIds, targetIds, r.translation, Object.fromEntries(weights), r.sentences]);
+    results.push([sourceIds, targetIds, r.translation, Object.fromEntries(weights), r.notes]);
   }
   return JSON.stringify(results);
 }"""
-CUT = """async ([model, texts]) => {
-  const { cut } = await import("../_static/playground/text.js");
-  const habits = await (await fetch(`../_static/playground/models/${model}/text.json`)).json();
-  return texts.map((text) => cut(text, habits).map((part) => part.text).filter(Boolean));
-}"""
+OPENINGS = {
+    "tatoeba-en-de": ["", "- ", "ANNA: ", "<i>", '"'],
+    "tatoeba-zh-en": ["", "【注意】", "“"],
+}
 
 
 @pytest.fixture
@@ -78,7 +81,8 @@ def test_held_out_sentences_equal_pythons(page, real_data, name, count):
     ):
         texts[i] = change.format(texts[i])
     results = json.loads(page.evaluate(ASK, [name, texts]))
-    assert [ids for ids, *_ in results] == translator.subwords.encode([r[4][0] for r in results])
+    read = (translator.pipeline.read([text], "", DecodeOptions()).sources[0] for text in texts)
+    assert [ids for ids, *_ in results] == list(read)
     wanted = translator.translate(texts, beam_size=1)
     assert sum(found[2] == text for found, text in zip(results, wanted, strict=True)) >= int(
         0.99 * count
@@ -93,11 +97,33 @@ def test_held_out_sentences_equal_pythons(page, real_data, name, count):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_text_as_it_is_written_gets_the_packages_translation(page, name):
-    results = json.loads(page.evaluate(ASK, [name, list(CASES[name])]))
-    sentences = page.evaluate(CUT, [name, list(CASES[name])])
-    assert dict(zip(CASES[name], sentences, strict=True)) == CASES[name]
-    assert [r[2] for r in results] == at.Translator.load(name).translate(CASES[name], beam_size=1)
+def test_the_page_and_the_command_agree_on_varied_text(page, command, name):
+    """150 inputs for English and 50 for Chinese: each case alone, then paragraphs of them."""
+    lang, chance = name.split("-")[1], random.Random(0)
+    texts = [
+        *CASES[name],
+        *(c["text"] for c in test_cases.CASES if ("zh" in c["model"]) == (lang == "zh")),
+    ]
+    texts = [text.replace("\n", " ") for text in texts]
+    texts += [
+        text
+        for text, _ in [*real_text.numbers(lang, 2)][:12] + [*real_text.names(lang, set(), 2)][:8]
+    ]
+    texts += ["constructor &amp; __proto__", "Я устал. I like 饺.", "It&nbsp;is &#x35; &bogus;"]
+    while len(texts) < (150 if lang == "en" else 50):
+        some = [
+            text.rstrip(".。" * chance.randrange(2))
+            for text in chance.sample(texts, 4)
+            if len(text) < 70
+        ]
+        texts.append(
+            chance.choice(OPENINGS[name]) + chance.choice([" ", ", and "]).join(some) + "!"
+        )
+    results = json.loads(page.evaluate(ASK, [name, texts]))
+    status, out, notes = command("translate", "--model", name, "--beam", 1, "--", *texts)
+    assert (status, [result[2] for result in results]) == (0, out.splitlines())
+    shown = [f"note: TEXT, line {n}: {note}" for n, r in enumerate(results, 1) for note in r[4]]
+    assert shown == notes.splitlines() != []
 
 
 def test_every_control(page):
@@ -181,31 +207,32 @@ def test_the_menu_changes_the_model_and_offers_its_example(page):
 def test_bad_input_gets_a_plain_message_and_markup_stays_text(page):
     for text, message in [
         ("  ", "Type a sentence"),
-        ("dog " * 50, "up to 40"),
+        ("xq" * 200, "up to 128"),
         ("x" * 100_000, "up to 1000"),
     ]:
         translate(page, text)
         assert message in page.inner_text("#play-status")
         assert not page.is_visible("#play-translation")
-    assert translate(page, "<img src=x> a <2 $x$").startswith("<img src=x>")
+    assert translate(page, "<img src=x> a dog <b onclick=x>").startswith("<img src=x>")
     page.click("[data-box=heads]")
-    assert page.inner_text("attention-view .sentence").startswith("a <2 $x$")
+    assert page.inner_text("attention-view .sentence").startswith("a dog <open1>")
     assert page.locator("#play-root img").count() == 0
 
 
 def test_a_paragraph_a_rare_character_and_a_line_with_no_words(page):
-    translate(page, "I am tired. I like 饺.")
+    page.select_option("#play-model", "tatoeba-zh-en")
+    translate(page, "我很累。我喜欢饕。")
     page.select_option("#play-sentence", index=1)
     settled(page)
     page.click("[data-box=input]")
     assert page.locator("#play-vectors th").all_inner_texts()[-5:-2] == [
-        "饺 1/3",
-        "饺 2/3",
-        "饺 3/3",
+        "饕 1/3",
+        "饕 2/3",
+        "饕 3/3",
     ]
     assert (translate(page, "42"), page.is_visible("#play-walk")) == ("42", False)
-    translate(page, "我很累。")
-    assert "not in the script" in page.inner_text("#play-status")
+    translate(page, "I am tired.")
+    assert "not in that language's script" in page.inner_text("#play-status")
 
 
 def test_forcing_pins_one_step_and_can_be_undone(page):
@@ -229,14 +256,42 @@ def test_typed_text_is_kept_and_an_old_translation_is_not(page):
     translate(page, "I am tired.")
     page.select_option("#play-model", "tatoeba-zh-en")
     assert (page.input_value("#play-text"), page.is_visible("#play-walk")) == ("I am tired.", False)
+    page.fill("#play-text", "a & <b>#好")
     page.goto(page.url.replace("playground", "results"))
-    page.go_back()
-    page.wait_for_function(
-        """() => /^[ -~]+$/.test(document.getElementById("play-text").value)
-        === (document.getElementById("play-model").value === "tatoeba-en-de")"""
+    for move in (page.go_back, page.reload):
+        move()
+        page.wait_for_function("document.getElementById('play-text').value === 'a & <b>#好'")
+        assert page.input_value("#play-model") == "tatoeba-zh-en"
+
+
+def test_the_chinese_page_starts_from_chinese(page):
+    page.goto(page.url.replace("docs/", "zh/docs/"))
+    assert page.input_value("#play-model") == "tatoeba-zh-en"
+    assert not page.input_value("#play-text").isascii()
+
+
+def test_on_a_phone_a_paragraph_hides_nothing_and_a_head_that_is_off_is_marked(page):
+    translate(page, "My sister and I want to buy a small house near the sea next year. " * 12)
+    page.check("#play-off")
+    settled(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    undo, result = (page.locator(f"#play-{name}").bounding_box() for name in ("reset", "result"))
+    assert undo["y"] + undo["height"] <= result["y"] + result["height"] < 500
+    assert page.locator("#play-head option").all_inner_texts() == ["1", "2", "3", "4 (off)"]
+
+
+@pytest.mark.parametrize("same_size", [False, True])
+def test_a_damaged_file_gets_a_plain_message(site, same_size):
+    browser, address = site
+    page, _ = watched_page(browser, address)
+    page.goto(address + "docs/playground.html")
+    size = (SITE / "_static/playground/models/tatoeba-en-de/decoder.onnx").stat().st_size
+    page.route(
+        "**/decoder.onnx", lambda route: route.fulfill(body=b"x" * (size if same_size else 9))
     )
-    page.wait_for_load_state()
-    assert page.input_value("#play-text")
+    translate(page, "I am tired.")
+    assert page.inner_text("#play-status").endswith("try again (a file arrived damaged).")
+    page.close()
 
 
 @pytest.mark.parametrize(

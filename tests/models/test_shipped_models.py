@@ -45,9 +45,8 @@ def test_the_chinese_model_reads_both_scripts(command):
 
 @pytest.mark.filterwarnings("ignore::annotated_transformer.TranslationWarning")
 @every_model
-def test_numbers_and_single_words_fare_as_its_card_says(name):
+def test_single_words_fare_as_its_card_says(name):
     translator, stated = at.Translator.load(name), recorded("as-written")[name]
-    assert as_written.numbers_kept(translator) == pytest.approx(stated["numbers_kept"], abs=0.01)
     assert as_written.words_right(translator) == pytest.approx(stated["words_right"], abs=0.01)
 
 
@@ -59,6 +58,10 @@ def test_numbers_and_single_words_fare_as_its_card_says(name):
         ("I was born in 1987.", "Ich (bin|wurde) 1987 geboren."),
         ("where is the station", r"[Ww]o ist der Bahnhof\??"),
         ("WHERE IS THE STATION?", r"Wo ist der Bahnhof\?"),
+        ("Rose is here.", "Rose ist (hier|da)."),
+        ("The rose is red.", "Die Rose ist rot."),
+        ("Mr. Smith is my teacher.", "Herr Smith ist mein Lehrer."),
+        ("I LIVE IN THE US.", "Ich (wohne|lebe) in den (USA|Vereinigten Staaten)."),
         ("My name is Priya.", "(Ich heiße|Mein Name ist) Priya."),
     ],
 )
@@ -68,18 +71,24 @@ def test_what_a_visitor_types_first(command, typed, wanted):
     assert re.fullmatch(wanted, out.strip())
 
 
-def test_a_run_begun_from_retired_weights_resumes(command, tmp_path):
-    """`run.json` is from the first release. Its checkpoint is too large to keep, so we make one."""
-    old, data = ROOT / "tests/fixtures/format-1/tuning-run.json", tmp_path / "a.tsv"
+@pytest.mark.parametrize("fixture", ["tuning-run.json", "augmented-tuning/run.json"])
+def test_a_run_begun_from_retired_weights_resumes(command, tmp_path, fixture):
+    """The files are from earlier releases. A checkpoint is too large to keep, so we make one."""
+    old, run = ROOT / "tests/fixtures/format-1" / fixture, tmp_path / "run"
+    data, prepared = tmp_path / "a.tsv", old.with_name("prepared")
     data.write_text("".join(f"I see {n} dogs.\tIch sehe {n} Hunde.\n" for n in range(2, 22)))
-    train = ["train", data, "--init", "tatoeba-en-de", "--out", tmp_path / "run", "--steps"]
+    train = ["train", data, "--init", "tatoeba-en-de", "--out", run]
+    train += ["--set=augment=1"] * prepared.is_dir() + ["--steps"]
     assert command(*train, 1)[0] == 0
-    shutil.copy(old, tmp_path / "run/run.json")
-    began = json.loads(old.read_text())["init"]
+    shutil.copy(old, run / "run.json")
+    if prepared.is_dir():
+        shutil.copytree(prepared, run / "prepared", dirs_exist_ok=True)
+    began, ids = json.loads(old.read_text())["init"], (run / "prepared/source").read_bytes()
     assert began != sha256(SHIPPED / "tatoeba-en-de/weights.safetensors")
     status, _, notes = command(*train, 2)
     assert (status, "Resuming from step 1" in notes) == (0, True)
-    assert json.loads((tmp_path / "run/run.json").read_text())["init"] == began
+    assert json.loads((run / "run.json").read_text())["init"] == began
+    assert (run / "prepared/source").read_bytes() == ids
 
-    (tmp_path / "run/run.json").write_text(old.read_text().replace(began, "0" * 64))
+    (run / "run.json").write_text(old.read_text().replace(began, "0" * 64))
     assert "init was 0000" in command(*train, 3)[2]

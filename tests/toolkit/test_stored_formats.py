@@ -38,6 +38,22 @@ def test_the_half_finished_run_goes_on_to_where_it_was_going(tmp_path):
     assert translator.translate(["The dog sleeps."]) == ["Der Hund schläft."]
 
 
+@pytest.mark.parametrize("prepared", [True, False])
+def test_an_augmented_run_goes_on_with_its_own_variants(tmp_path, prepared):
+    run = shutil.copytree(FIXTURES / "augmented-run", tmp_path / "run")
+    if not prepared:
+        shutil.rmtree(run / "prepared")
+    settings = {"vocab_size": 400, "layers": 1, "d_model": 16, "d_ff": 16, "heads": 2, "lr": 0.01}
+    settings |= {"batch_tokens": 512, "warmup": 10, "augment": 0.25, "average": 1}
+    data = FIXTURES / "augmented.tsv.gz"
+    translator = at.train(
+        data, run, steps=80, settings=settings | {"precision": "float32"}, device="cpu"
+    )
+    losses = {row["step"]: row["loss"] for row in read_metrics(run) if "loss" in row}
+    assert losses[60] == pytest.approx(4.2767, abs=0.003 if prepared else 0.3)  # as if unbroken
+    assert not translator.stored.profile.placeholders
+
+
 def test_saving_keeps_the_weights_and_overwrites_nothing(tmp_path):
     translator = at.Translator.load(FIXTURES / "model")
     translator.save(tmp_path / "a")

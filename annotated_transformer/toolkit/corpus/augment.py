@@ -84,7 +84,7 @@ class _Variants:
             before = chance.random() < 0.4
             source, target = map(_beside, pair, match, word, [before] * 2)
             matches = self.aligner.align(pair := (source, target))
-        marked, chosen = chance.random() < 0.3, []
+        marked, chosen = chance.random() < 0.3, list[Match]()
         while matches:
             group = matches[: chance.choice([1, 1, 1, 2, 2, 3])]
             start, end = (_around(kind, group)[1].start for kind in ("open", "close"))

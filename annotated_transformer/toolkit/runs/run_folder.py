@@ -15,6 +15,7 @@ from .. import model_folder, settings
 from ..architecture import identity
 from ..corpus.datasets import DATA_SETS
 from ..corpus.pairs import Corpus, Reading, ReadOptions
+from ..corpus.profile import SourceProfile
 from ..corpus.read import Data, open_corpus
 from ..system.console import note
 from ..system.files import (
@@ -160,6 +161,13 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 def has_begun(folder: Path) -> bool:
     """Whether the folder holds a checkpoint or weights."""
     return (folder / model_folder.WEIGHTS).exists() or any(folder.glob("checkpoints/*.safetensors"))
+
+
+def profile_so_far(folder: Path) -> SourceProfile | None:
+    """That of the saved model. It stands, even if a later release prepares the data again."""
+    with suppress(InputError), interpreting(folder / model_folder.MODEL):
+        return SourceProfile(**read_json(folder / model_folder.MODEL).get("profile", {}))
+    return None
 
 
 def read_run(folder: Path) -> dict[str, Any] | None:

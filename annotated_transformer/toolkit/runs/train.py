@@ -222,7 +222,8 @@ def train(
         stored = model_folder.StoredModel(
             model, data.subwords, langs[0], langs[1], recipe.beam_size, recipe.length_penalty
         )
-        stored.card, stored.profile = initial.card if initial else None, data.profile
+        stored.card = initial.card if initial else None
+        stored.profile = run_folder.profile_so_far(out) or data.profile
         stored.length_ratio = max(
             search.length_ratio(data.pairs), start.length_ratio if start else 1
         )

@@ -21,7 +21,7 @@ COMMON = 1000  # a word is common if its rank is below this
 def _replaced(replacements: Replacements, text: str, kept: str = "(?!)") -> str:
     for pattern, plain in replacements:
         if compiled(pattern).search(text):
-            text = compiled(f"({kept})|{pattern}").sub(lambda found, p=plain: found[1] or p, text)
+            text = compiled(f"(?:{kept})(*SKIP)(*FAIL)|{pattern}").sub(plain, text)
     return text
 
 

@@ -44,22 +44,22 @@ SPANS = {
     "date": rf"{_START}(?:{_DAY}\.? (?:of |de )?(?:MONTH)(?:,? (?:de )?[0-9]{{4}})?"
     rf"|(?:MONTH) (?:{_DAY}(?:,? [0-9]{{4}})?|[0-9]{{4}})){_END}(?![.,:][0-9])"
     r"|(?<![0-9])(?:[0-9]{4}年)?(?:1[0-2]|0?[1-9])月(?:[0-3]?[0-9][日号號])?"
-    rf"|{_START}(?:[0-9]{{1,2}}[./][0-9]{{1,2}}[./][0-9]{{4}}|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}){_END}",
+    rf"|{_START}(?:(?:[0-9]{{1,2}}[./]){{2}}[0-9]{{4}}|[0-9]{{4}}(?:-[0-9]{{2}}){{2}}){_END}",
     "time": rf"{_START}(?:1[0-2]|0?[1-9])(?:[:.][0-5][0-9])? ?[AaPp]\.?[Mm]{_END}(?:\.(?!$))?",
     "ordinal": rf"{_START}[0-9]+(?:st|nd|rd|th){_END}",
     "name": "NAME",
     "identifier": rf"{_START}\p{{Sc}}?(?=[{_WORDLY}.]{{0,40}}?(?:[{_LATIN}][0-9_]|[0-9][{_LATIN}]"
-    rf"|\p{{Ll}}\p{{Lu}}))[{_WORDLY}]*[{_LATIN}0-9](?:\.[0-9][{_LATIN}0-9]*)*"  # iPhone, a_b, 5kg
+    rf"|\p{{Ll}}\p{{Lu}}))[{_WORDLY}]*[{_LATIN}0-9](?:\.[0-9][{_LATIN}0-9]*)*"  # iPhone, 5kg
     r"|(?<=[a-z] [A-Z][A-Za-z]+ |ersion |ection |hapter )[0-9]+(?:\.[0-9]{1,2})+(?![0-9%])",
     "number": r"(?:[0-9]{1,12}(?:\.[0-9]{1,9})?[千百]?[万萬亿億千]){1,4}"
     rf"|(?:(?<![{_WORDLY}.,)%\-])[\-−+])?\p{{Sc}}?[0-9]+(?:(?:[.,:/\-–]| (?=[0-9]{{3}}))[0-9]+)*"
     r"(?: ?(?:%|\p{Sc}(?![0-9])|°[CF]?))?",
-    "unknown": rf"(?<![{_LATIN}])[{_LATIN}]*(?=\p{{L}})UNKNOWN(?:[{_LATIN}]|(?=\p{{L}})UNKNOWN)*|UNKNOWN",
+    "unknown": rf"{_START}[{_LATIN}]*(?=\p{{L}})UNKNOWN(?:[{_LATIN}]|(?=\p{{L}})UNKNOWN)*|UNKNOWN",
 }
 TITLE = rf"(?:{_TITLES}|Professor|President|Doctor|Uncle|Aunt)\.? "
 NAME = (
     rf"{_START}(?!{TITLE}|I(?![{_LATIN}.])|[A-Z][a-z]+day{_END})(?:St\. )?{_CAPITALISED}"
-    rf"(?:(?:[ \-]|(?<={_START}\p{{Lu}})\. ?| (?:v[ao]n|d[aeiu]|del|der|la|bin) )(?!I(?![{_LATIN}]))"
+    rf"(?:(?:[ \-]|(?<={_START}\p{{Lu}})\. ?| (?:v[ao]n|d[aeiu]|de[lr]|la|bin) )(?!I(?![{_LATIN}]))"
     rf"{_CAPITALISED}){{0,9}}(?:-[0-9]+| [0-9]+(?:\.[0-9]+)+)?{_END}"  # COVID-19, Python 3.11
 )
 LATIN_WORDS = rf"{_START}[{_LATIN}][{_WORDLY}]*(?:[ .'\-][{_WORDLY}]+){{0,9}}"
@@ -69,14 +69,15 @@ OPENING = r"""(?:^|[:"“„«(\[]|[.?!] )(?:<[^<>]*>|[^\p{L}\p{N},])*$"""  # be
 STOP = (
     r"(?<stop>\p{Sentence_Terminal}{1,9}|】(?<=^【[^】]*】)|\](?<=^\[\p{L}+\])(?= \p{Lu}))"
     r"""(?<closers>(?:\]\([^ ()]*\)|["'”’»)\]」』）】*_]|[“«](?![^ ])|</[A-Za-z]+>)*)"""
-    r"(?=(?<gap>[ <]?))(?=(?:<[^<>]{1,500}>|[^\p{L}\p{N}]){0,20}(?<next>\p{L}\.|[\p{L}\p{N}]{1,40}))"
+    r"(?=(?<gap>[ <]?))(?=(?:<[^<>]{1,500}>|[^\p{L}\p{N}]){0,20}(?<next>\p{L}\.|[\p{L}\p{N}]+))"
 )
 NEVER_LAST = rf"(?<![\p{{L}}.])(?:{_TITLES}|Mt|vs|cf|e\.g|i\.e|approx|ca|bzw|vgl|z\. ?B)$"
 NEVER_LAST += "|^[0-9]{0,3}$"  # a list's number
 DAY = r"(?<![0-9.,])[0-9]{1,2}$"  # in German, as in `im 4. Stock`, a dot makes it an ordinal
 ABBREVIATION = (
     r"(?<![\p{L}\p{N}'’])(?:(?:\p{LC}{1,2}\.)+\p{LC}|(?!I)\p{LC}|(?<!\p{Ll} )I|etc|usw|min|hrs|dept"
-    r"|Inc|Ltd|Co|Corp|[JSN]r|St|Str|Ave|Rd|Blvd|Fig|Vol|Jan|Feb|Mar|Apr|Aug|Sept?|O[ck]t|Nov|De[cz])$"
+    r"|Inc|Ltd|Co|Corp|[JSN]r|St|Str|Ave|Rd|Blvd|Fig|Vol|est"
+    r"|Jan|Feb|Mar|Apr|Aug|Sept?|O[ck]t|Nov|De[cz])$"
 )
 CLAUSE_END = r" ?[,;:\-–—，；：、]? ?$"
 GAP = rf"([,;:] | [\-–—] |[，；：、])| |(?<={UNSPACED})(?={UNSPACED})"  # the group ends a clause

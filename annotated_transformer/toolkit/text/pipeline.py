@@ -21,6 +21,7 @@ from .segmentation import Sentence, segment
 from .wrapping import MARGIN, spread
 
 _RUNNERS_UP = 8
+_UNCUT = r"(?<!\S)[^\s\p{Han}\p{Hiragana}\p{Katakana}]{5000,}"
 
 _Options = list[tuple[Decoded, Restored]]  # for one sentence, best first
 

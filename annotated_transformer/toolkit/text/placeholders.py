@@ -100,5 +100,6 @@ def restored(sentence: Sentence, pools: Pools | None, text: str, rules: Rules) -
     if crossed:
         text = marks[0].written + text + "".join(span.written for span in marks[1:])
         lost = [*lost, "".join(span.written for span in marks)]
-    text = regex.sub("  +", " ", _STRAY.sub("", " ".join([text, *added]))).strip()
+    text = _STRAY.sub("", " ".join([text, *added])).strip()
+    text = regex.sub("  +", " ", text) if spans else text
     return Restored((sentence.before + text + sentence.after).strip(), lost)

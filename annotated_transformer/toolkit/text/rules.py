@@ -52,6 +52,7 @@ class Rules:
     usual: dict[str, str]  # a word in lower case, and how it is written in mid-sentence
     lower_case: list[str]  # words of either language that have no capital there
     finds_names: bool
+    placeholders: bool
     reads_numbers: bool  # as a model that spells numbers out, or sorts digits, does
     longest: int
     lang: str
@@ -144,9 +145,10 @@ def rules_for(stored: StoredModel) -> Rules:
     reads_numbers = not scripts or with_digits > 0.3 * len(merged)
     source, target = map(_conventions, (stored.source_lang, stored.target_lang))
     latin = not lacks_its_script("a", stored.source_lang)
-    # In German every noun has a capital, so there a capital marks no name.
+    # In German every noun has a capital. And into Chinese, a name is not copied but respelt.
     finds_names = bool(stored.profile.words) and (
-        not latin or 3 * sum(map(str.istitle, words)) < len(words)
+        (not latin or 3 * sum(map(str.istitle, words)) < len(words))
+        and (stored.profile.placeholders or not lacks_its_script("a", stored.target_lang))
     )
     reads_tags = "<" in rank and ">" in rank
     alphabet = regex.sub(rf"{UNSPACED}|▁", "", "".join(sorted(set("".join(pieces)))))
@@ -173,6 +175,7 @@ def rules_for(stored: StoredModel) -> Rules:
         usual={} if shouts else _usual(words),
         lower_case=[word for word in _usual(whole).values() if word.islower()],
         finds_names=finds_names,
+        placeholders=stored.profile.placeholders,
         reads_numbers=reads_numbers,
         longest=stored.profile.longest,
         lang=lang,

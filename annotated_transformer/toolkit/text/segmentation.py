@@ -120,7 +120,9 @@ def _taken_apart(text: str, rules: Rules, opens: bool, closes: bool) -> Sentence
         first, last = spans[0], spans[-1]
         before, after = before + first.written, last.written + after
         text, spans = text[first.end : last.start if last.written else None].strip(), []
-    rest = splice(text, [span._replace(written="") for span in spans])
+    rest = splice(
+        text, [s._replace(written="") for s in spans if rules.placeholders or s.kind != "name"]
+    )
     wordless = not rules.reads_numbers and not any(map(str.isalpha, rest))
     return Sentence(before, text, after, spans, opens, closes, wordless)
 

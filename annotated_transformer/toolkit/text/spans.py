@@ -21,7 +21,7 @@ def narrowed(mark: str, rules: Rules) -> str:
 
 
 def _number(text: str, rest: str, source: Conventions, target: Conventions) -> str:
-    if parts := regex.findall(r"([0-9.]+)(\p{Han}+)", text):
+    if parts := regex.findall(r"(?<![0-9.])([0-9.]+)(\p{Han}+)", text):
         value = sum(Decimal(digits) * prod(map(SCALES.__getitem__, by)) for digits, by in parts)
         text = f"{Decimal(value).normalize():,f}"
     group, decimal = map(regex.escape, (source.group, source.decimal))

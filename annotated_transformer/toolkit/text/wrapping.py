@@ -19,11 +19,20 @@ def _width(line: str) -> int:
     return len(line.rstrip()) + len(compiled(UNSPACED).findall(line))
 
 
+def _is_prose(line: str) -> bool:
+    return bool(compiled(rf"\p{{L}} |{UNSPACED}").search(line))
+
+
 def _runs_on(line: str, following: str, longest: int) -> bool:
     """Whether a line is nearly full, and ends in mid-sentence."""
     margins = {MARGIN.findall(text)[0].count(">") for text in (line, following)}
     following = MARGIN.sub("", following)
-    if len(margins) > 1 or not following.strip() or compiled(_ITEM).match(following):
+    if (
+        len(margins) > 1
+        or not _is_prose(line)
+        or not following.strip()
+        or compiled(_ITEM).match(following)
+    ):
         return False
     if _STOP.search(end := line[-20:].rstrip()):
         short = ABBREVIATION if following[0].islower() else NEVER_LAST
@@ -44,8 +53,7 @@ def _goes_on(line: str, following: str, rules: Rules) -> bool:
 
 
 def _grouped(block: list[str], rules: Rules) -> Iterator[list[str]]:
-    prose = (line for line in block if compiled(rf"\p{{L}} |{UNSPACED}").search(line))
-    longest = max(map(_width, prose), default=0)
+    longest = max(map(_width, filter(_is_prose, block)), default=0)
     ends = [i for i in range(1, len(block)) if not _runs_on(block[i - 1], block[i], longest)]
     groups = [block[start:end] for start, end in pairwise([0, *ends, len(block)])]
     # A sentence has a capital and a stop. And one plain case shows that the paragraph is wrapped.

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import annotated_transformer as at
+from annotated_transformer.data.spans import visible
 from annotated_transformer.toolkit.corpus.augment import variants
 from annotated_transformer.toolkit.corpus.holdout import source_key
 from annotated_transformer.toolkit.corpus.lexicon import learn_lexicon
@@ -36,27 +37,24 @@ def test_the_lexicon_pairs_words_with_their_translations():
 
 
 def test_every_kind_of_variant_is_made_and_is_still_a_translation():
-    made = set(islice(variants(GERMAN), 5000))
-    for source in ["NOW TOM SINGS.", "Now Tom Sings.", "now tom sings."]:
-        assert (source, "Jetzt singt Tom.") in made
-    assert {("Now Tom sings", "Jetzt singt Tom"), ("sings", "singt")} <= made
-    times = [(s, t) for s, t in made if re.fullmatch(r"It is \d+ past \d+\.", s)]
-    assert len(times) > 100
-    assert all(re.findall(r"\d+", s) == re.findall(r"\d+", t) for s, t in times)
-    assert {s.lower() for s, t in made if t == "Nimm zwei."} == {"take 2."}
-    names = [(m[1], t) for s, t in made if (m := re.fullmatch(r"Now (\w+) sings\.", s))]
-    assert len(names) > 100
-    assert all(target == f"Jetzt singt {name}." for name, target in names)
+    made = {(visible(a), visible(b)) for a, b in islice(variants(GERMAN), 5000)}
+    assert made >= {
+        ("now tom sings.", "Jetzt singt Tom."),
+        ("Now Tom sings", "Jetzt singt Tom"),
+        ("sings", "singt"),
+        ("It is <number3> past <number1>.", "Es ist <number3> nach <number1>."),
+        ("Now <name4> sings.", "Jetzt singt <name4>."),
+        ("Now <open2> <name2><close2> sings.", "Jetzt singt <open2> <name2><close2>."),
+    }
+    assert {s.lower().rstrip(".") for s, t in made if t.startswith("Nimm")} == {"take 2"}
+    for source, target in made:
+        assert sorted(re.findall("<.*?>", source)) == sorted(re.findall("<.*?>", target))
 
 
 def test_a_name_is_replaced_whole_in_text_with_no_spaces():
-    found = [
-        (m[1], target)
-        for source, target in islice(variants(CHINESE), 2000)
-        if (m := re.fullmatch(r"今天(.*[A-Za-z0-9].*)唱歌。", source))
-    ]
-    assert found
-    assert all(target == f"Today {name} sings." for name, target in found)
+    made = {(visible(a), visible(b)) for a, b in islice(variants(CHINESE), 2000)}
+    assert ("今天<name1>唱歌。", "Today <name1> sings.") in made
+    assert not [source for source, _ in made if source.count("汤") != source.count("姆")]
 
 
 @pytest.mark.parametrize("pairs", [[("!", "?")], [("1", "2")], [("a\\1", "b\\g<0>")] * 3])
@@ -78,7 +76,8 @@ def test_each_epoch_has_the_corpus_and_new_variants_but_nothing_held_out(tmp_pat
     rows = data.pairs.source.padded(np.arange(len(data.pairs.lengths))).tolist()
     trained = {source_key(data.subwords.decode(ids)) for ids in rows}
     assert not trained & {source_key(source) for source, _ in data.valid}
-    assert translator.subwords.pieces(translator.subwords.encode(["1987"])[0])[-4:-1] == [*"987"]
+    assert translator.stored.profile.placeholders
+    assert not at.train(PAIRS, tmp_path / "b", steps=1, settings=TINY).stored.profile.placeholders
 
 
 def test_the_variants_are_the_same_when_they_are_made_again(tmp_path):

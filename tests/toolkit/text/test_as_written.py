@@ -9,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import annotated_transformer as at
+from annotated_transformer.data.spans import PLACEHOLDERS, splice, visible
 from annotated_transformer.data.subwords import learn_subwords
 from annotated_transformer.decoding.beam import search_all
+from annotated_transformer.toolkit.corpus.profile import SourceProfile
 from annotated_transformer.toolkit.search import search
 from annotated_transformer.toolkit.search.options import DecodeOptions
-from annotated_transformer.toolkit.text.normaliser import normaliser_for
+from annotated_transformer.toolkit.text.placeholders import protected, restored
 from annotated_transformer.toolkit.text.segmentation import segment
-from annotated_transformer.toolkit.text.warnings import about_sentence
 from tests.helpers import tiny_model
 from tests.toolkit.text.as_written import CASES
 
@@ -34,8 +35,9 @@ def german(models):
 
 @pytest.mark.parametrize(("name", "line"), [(name, line) for name in CASES for line in CASES[name]])
 def test_the_model_is_given_clean_single_sentences(models, name, line):
-    sentences = models[name].pipeline.read(line, "").sentences
-    assert [sentence.text for sentence in sentences if sentence.text] == CASES[name][line]
+    sentences = segment(line, models[name].pipeline.rules, True)
+    read = [visible(protected(sentence, PLACEHOLDERS)[0]) for sentence in sentences]
+    assert list(filter(None, read)) == CASES[name][line]
     if not CASES[name][line]:
         assert models[name].translate([line]) == [line]
 
@@ -65,7 +67,7 @@ def test_sentences_are_joined_as_the_target_language_joins_them(german):
         ("I am tired. 😴", "Ich bin müde. 😴"),
         ("🙂 I am 😴 tired.", "🙂 Ich bin müde. 😴"),
         ("- I am tired.", "- Ich bin müde."),
-        ("I am <i>tired</i>.", "<i>Ich bin müde.</i>"),
+        ("I am <i>tired</i>.", "Ich bin <i>müde</i>."),
         ('"I am tired. I am tired."', '"Ich bin müde. Ich bin müde."'),
         ("Where is https://example.org/a?b=1?", "Wo ist https://example.org/a?b=1?"),
     ],
@@ -74,45 +76,70 @@ def test_what_has_no_translation_is_carried_over(german, line, wanted):
     assert german.translate([line]) == [wanted]
 
 
-def test_an_address_goes_to_the_end_if_the_model_loses_its_stand_in(lab_run, monkeypatch):
-    monkeypatch.setattr("annotated_transformer.toolkit.text.patterns.STAND_INS", ["Xq"])
-    found = at.Translator.load(lab_run).translate(["The dog a@b.org sleeps c@d.org."])
-    assert found == ["Der Hund schläft. a@b.org c@d.org"]
+PARTS = ["a@b.org", "http://c.de/e", "🙂", "<i>", "</i>", "<br>", "Priya", "runs.", '"', "(", ")"]
+PARTS += ["?", "好。", "7", "Tom", "-", "**", "{x}", "`a b`", "[", "and so on,"]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                "a@b.org",
-                "http://c.de/e",
-                "🙂",
-                "<i>",
-                "</i>",
-                "Dog",
-                "runs.",
-                '"',
-                "(",
-                ")",
-                "?",
-                "好。",
-                "7",
-                "Tom",
-                "-",
-            ]
-        )
+@given(st.lists(st.sampled_from(PARTS), max_size=60))
+def test_a_model_that_copies_its_input_loses_nothing(models, parts):
+    rules = replace(models["tatoeba-en-de"].pipeline.rules, usual={}, lower_case=[], longest=40)
+    line, again = " ".join(parts), ""
+    for sentence in segment(line, rules, True):
+        done = restored(sentence, PLACEHOLDERS, protected(sentence, PLACEHOLDERS)[0], rules)
+        assert not done.lost
+        again += done.text
+    words = [part.rstrip(".,。") for part in parts if part != "?"]
+    assert [again.count(word) for word in words] == [line.count(word) for word in words]
+
+
+def test_a_long_sentence_is_translated_in_parts_to_its_end(german):
+    clauses = ["my brother reads a book", "the children play in the garden", "she drinks milk"]
+    line = f"I am tired and {' and '.join(clauses * 7)} and we go to Reykjavik"
+    (found,) = german.translate([line])
+    assert (found.count("Bruder"), found.count("Garten"), found.count(".")) == (7, 7, 0)
+    assert "Reykjavik" in found
+
+
+def test_a_dot_after_a_german_ordinal_ends_no_sentence(german):
+    words = ["sie", "wohnt", "im", "dann", "Stock"]
+    stored = replace(
+        german.stored, source_lang="de", target_lang="en", profile=SourceProfile(words)
     )
+    sentences = segment(
+        "Sie wohnt im 4. Stock. Er ist 4. Dann nicht.", at.Translator(stored).pipeline.rules, True
+    )
+    assert [s.text for s in sentences] == ["Sie wohnt im 4. Stock.", "Er ist 4.", "Dann nicht."]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "written"),
+    [
+        ("tatoeba-en-de", "-1,250.5 or 3.5% or 1987", "-1.250,5 or 3,5% or 1987"),
+        ("tatoeba-en-de", "$12.50 or $5 million", "12,50 $ or $5 million"),
+        ("tatoeba-en-de", "on 14 March 1987, on May 3rd", "on 14. März 1987, on 3. Mai"),
+        ("tatoeba-en-de", "in Sept. 2001, the 2nd", "in September 2001, the 2."),
+        ("tatoeba-en-de", "at 7:45 p.m. or 12 am", "at 19:45 or 0:00"),
+        ("tatoeba-en-de", "12/05/2024, 3-5, version 3.11", "12/05/2024, 3-5, version 3.11"),
+        ("tatoeba-zh-en", "3万5千和2.5亿和12.5", "35,000和250,000,000和12.5"),
+        ("tatoeba-zh-en", "2024年3月5日和3月和3个月", "March 5, 2024和March和3个月"),
+    ],
 )
-def test_cutting_loses_no_word_address_or_emoji(models, parts):
-    normaliser = replace(
-        models["tatoeba-en-de"].pipeline.normaliser, spellings={}
-    )  # no change of case
-    line = " ".join(parts)
-    again = " ".join(
-        sentence.around(sentence.text) for sentence in segment(line, normaliser, "en", True)
-    )
-    assert [again.count(part) for part in parts] == [line.count(part) for part in parts]
+def test_a_span_is_written_in_the_targets_convention(models, name, text, written):
+    (sentence,) = segment(text, models[name].pipeline.rules, False)
+    assert splice(sentence.text, sentence.spans) == written
+
+
+def test_raw_is_the_model_alone(german, command, tmp_path):
+    text = "Mr. Nakamura’s  dog. <b>2.5</b>"
+    (ids,) = search_all(german.model, german.subwords.encode([text]), 4, 1.0)
+    (raw,) = german.translate([text], raw=True)
+    assert raw == german.subwords.decode(ids) != german.translate([text])[0]
+    assert command("translate", "--raw", text) == (0, raw + "\n", "")
+    assert at.evaluate(german, [(text, raw)], raw=True).chrf == 100
+    (path := tmp_path / "a.tsv").write_text(f"en\tde\n{text}\t{raw}\n", "utf-8")
+    out = command("evaluate", path, "--model", "tatoeba-en-de", "--raw", "--json")[1]
+    assert '"chrf": 100' in out and '"split": false, "raw": true' in out
 
 
 def test_a_subtitle_file_keeps_its_numbers_and_times(command, tmp_path):
@@ -125,38 +152,21 @@ def test_a_subtitle_file_keeps_its_numbers_and_times(command, tmp_path):
     assert command("translate", "--input", path) == (0, wanted, "")
 
 
-@pytest.mark.parametrize(
-    ("source", "written", "differ"),
-    [
-        ("In 1987.", "Im Jahr 1978.", True),
-        ("283 euros", "28 Euro", True),
-        ("2 and 2", "2", True),
-        ("None.", "7", True),
-        ("1,000.5 at 07:30", "Um 7.30: 1.000,5", False),
-        ("12000 or ٣", "12 000 oder 3", False),
-    ],
-)
-def test_numbers_are_compared_by_value(german, source, written, differ):
-    found = " ".join(about_sentence(source, written, german.pipeline.normaliser, "en"))
-    assert ("numbers differ" in found) == differ
-
-
-def test_a_doubt_is_a_note_that_names_the_line_or_a_warning(command, lab_run, models):
+def test_a_note_names_the_line_and_is_a_warning_in_python(command, lab_run, models):
     status, output, notes = command(
         "translate", "--model", lab_run, "The dog sleeps.\nThe 1987 dog."
     )
     assert (status, len(output.splitlines())) == (0, 2)
-    assert notes.startswith("note: TEXT, line 2: the numbers differ: 1987 in the source")
+    assert notes.startswith("note: TEXT, line 2: the model lost 1987")
     for name, text, reason in [
         ("tatoeba-en-de", "我很累。", "never seen the script of 我很累"),
         ("tatoeba-en-de", "Я устал.", "never seen the script"),
-        ("tatoeba-en-de", "<b>I am hungry.</b>", "never seen markup such as <b>"),
         ("tatoeba-zh-en", "I am tired.", "reads zh"),
     ]:
         with pytest.warns(at.TranslationWarning, match=f"text 2: .*{reason}"):
             models[name].translate(["", text])
     with warnings.catch_warnings(action="error"):
-        models["tatoeba-en-de"].translate(["Łucja is tired. 🙂", "42"])
+        models["tatoeba-en-de"].translate(["Łucja is tired. 🙂", "42", "I eat at 7:45 p.m."])
         models["tatoeba-zh-en"].translate(["我喜欢饕餮。"])
 
 
@@ -171,8 +181,9 @@ def test_a_doubt_is_a_note_that_names_the_line_or_a_warning(command, lab_run, mo
     ],
 )
 def test_text_that_is_like_a_models_own_reaches_it_unchanged(learnt, line):
-    normaliser = normaliser_for(learn_subwords(learnt * 5, 400))
-    assert [sentence.text for sentence in segment(line, normaliser, "en", True)] == [line]
+    subwords = learn_subwords(learnt * 5, 400)
+    translator = at.Translator.from_model(tiny_model(vocab_size=len(subwords)), subwords)
+    assert translator.pipeline.read([line], "", DecodeOptions()).sources == subwords.encode([line])
 
 
 @pytest.mark.parametrize("beam_size", [1, 4])
@@ -194,28 +205,7 @@ def test_search_never_writes_invalid_utf8(beam_size):
 @given(st.text("aIéBW ,'-.?!7w", max_size=30))
 def test_the_short_way_for_plain_lines_changes_nothing(models, line):
     for translator in models.values():  # a space at the end sends a line the long way
-        lines = translator.pipeline
-        short, long = (lines.read(text, "").sentences for text in (line, f"{line} "))
-        assert short == long or not any(sentence.text for sentence in long)
-
-
-@pytest.mark.parametrize(
-    ("line", "options", "beam", "wanted"),
-    [
-        ("It is 1987.", ["1978", "19877", "Es ist 1987.", "1987"], 4, "Es ist 1987."),
-        ("It is 1987.", ["1978", "1987"], 1, "1978"),
-        ("It is 1987.", ["1978", "19877"], 4, "1978"),
-        ("At 3 p.m.", ["Um 15 Uhr.", "Um 3 Uhr."], 4, "Um 15 Uhr."),
-        ("It is 100万.", ["1.000.000", "100"], 4, "1.000.000"),
-    ],
-)
-def test_a_runner_up_is_taken_for_a_miscopied_number(
-    german, monkeypatch, line, options, beam, wanted
-):
-    def ranked(stored, sources, how, *_, **__):
-        return [[search.Decoded(text, 0, []) for text in options[: how.n]] for _ in sources]
-
-    monkeypatch.setattr(search, "ranked", ranked)
-    lines = german.pipeline
-    (found,) = lines.translate([lines.read(line, "here")], DecodeOptions(beam))
-    assert (found.text, "numbers differ" in str(found.notes)) == (wanted, wanted == options[0])
+        short, long = (
+            segment(text, translator.pipeline.rules, True) for text in (line, f"{line} ")
+        )
+        assert short == long
