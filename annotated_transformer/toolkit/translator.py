@@ -218,7 +218,7 @@ class Translator:
         lines, counts = [], []
         for number, text in enumerate(texts, 1):
             check_text(text, f"text {number}")
-            rows = [text] if options.raw else re.split("\r\n?|\n", text)
+            rows = [text] if options.raw else re.split("\r\n?|\n", text.rstrip("\r\n"))
             groups = list(unwrap(rows, self.pipeline.rules, options.split))
             lines += [self.pipeline.read(group, f"text {number}", options) for group in groups]
             counts.append(len(groups))

@@ -17,7 +17,7 @@ from annotated_transformer.toolkit.export.formats import export
 from annotated_transformer.toolkit.i18n import in_chinese, translate
 from annotated_transformer.toolkit.model_folder import MODEL, SHIPPED, load
 from annotated_transformer.toolkit.system.files import read_json
-from annotated_transformer.toolkit.text import normaliser, patterns, spans
+from annotated_transformer.toolkit.text import conventions, normaliser, patterns, spans
 from annotated_transformer.toolkit.text.rules import rules_for
 from annotated_transformer.toolkit.views.attention import SCRIPT, head_colours
 from book.translation.messages import HTML_LABEL
@@ -57,7 +57,7 @@ def _text_rules(model: Path) -> dict[str, Any]:
     stored = load(model)
     tables = {
         name: value
-        for module in (patterns, normaliser, spans)
+        for module in (conventions, normaliser, patterns, spans)
         for name, value in vars(module).items()
         if name.isupper() and name[0] != "_"
     }

@@ -72,8 +72,8 @@ class Pipeline:
     def read(self, rows: list[str], place: str, options: DecodeOptions) -> Line:
         check_text(text := "\n".join([rows[0], *(MARGIN.sub("", row) for row in rows[1:])]), place)
         what = f"a sentence in {place}" if options.split else place
-        if not options.split:
-            search.encode(self.stored, text, what)  # which refuses a long one at once
+        for whole in compiled(_UNCUT).findall(text) if options.split else [text]:
+            search.encode(self.stored, whole, what)  # which refuses a long one at once
         sentences = (
             [Sentence("", text)] if options.raw else segment(text, self.rules, options.split)
         )

@@ -69,6 +69,15 @@ def _nested(text: str, pools: Pools, count: int) -> bool:
     return whole and not marks
 
 
+def _checked(sentence: Sentence, text: str, rules: Rules) -> tuple[str, list[Span]]:
+    """For a model that read the spans themselves: its text, and the spans that came out wrong."""
+    for span in sentence.spans:
+        if span.kind == "number" and span.end - span.start > 2:
+            text = text.replace(sentence.text[span.start : span.end], span.written)
+    times = Counter(span.written for span in sentence.spans)
+    return text, [s for s in sentence.spans if not _is_in(s, text, times[s.written], rules)]
+
+
 def restored(sentence: Sentence, pools: Pools | None, text: str, rules: Rules) -> Restored:
     """A span that is lost goes to the end, and marks that are lost go around the sentence."""
     spans, marks = sentence.spans, [s for s in sentence.spans if s.kind in ("open", "close")]
@@ -78,25 +87,20 @@ def restored(sentence: Sentence, pools: Pools | None, text: str, rules: Rules) -
         text = text.rstrip(".?!。？！,")
     if not sentence.opens and regex.split("[ ,]", text)[0].lower() in rules.lower_case:
         text = text[0].lower() + text[1:]
-    if pools is None:
-        for span in spans:
-            if span.kind == "number" and span.end - span.start > 2:
-                text = text.replace(sentence.text[span.start : span.end], span.written)
-        times = Counter(span.written for span in spans)
-        absent = [span for span in spans if not _is_in(span, text, times[span.written], rules)]
-        crossed = any(span in marks for span in absent)
-        for span in marks * crossed:
-            text = text.replace(span.written, "")
-        lost = [span.written for span in absent if span not in marks]
-        # A name or a number may have been translated, so it is not written a second time.
-        added = [span.written for span in absent if span.kind == "code"]
-    else:
+    if pools:
         crossed = bool(marks) and not _nested(text, pools, len(marks) // 2)
         slots = zip(protected(sentence, pools)[1], spans, strict=True)
-        text, absent_ = restore(
-            text, [(p, w * (not crossed or s not in marks)) for (p, w), s in slots]
+        text, lost = restore(
+            text, [(p, "" if crossed and s in marks else w) for (p, w), s in slots]
         )
-        lost = added = list(filter(None, absent_))
+        lost = added = list(filter(None, lost))
+    else:
+        text, wrong = _checked(sentence, text, rules)
+        if crossed := any(span in marks for span in wrong):
+            text = regex.sub("|".join(regex.escape(span.written) for span in marks), "", text)
+        lost = [span.written for span in wrong if span not in marks]
+        # A name or a number may have been translated, so it is not written a second time.
+        added = [span.written for span in wrong if span.kind == "code"]
     if crossed:
         text = marks[0].written + text + "".join(span.written for span in marks[1:])
         lost = [*lost, "".join(span.written for span in marks)]

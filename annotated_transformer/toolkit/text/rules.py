@@ -2,40 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
 from functools import lru_cache
 
 import regex
-from babel import Locale, dates, localedata, numbers
 from fontTools.unicodedata import script
 
 from ..corpus.languages import lacks_its_script, primary
 from ..model_folder import StoredModel
 from ..search.search import byte_ids
 from . import patterns
+from .conventions import Conventions, conventions_of
 from .patterns import UNSPACED
 
 Replacements = list[tuple[str, str]]  # a pattern, and the plain text that replaces it
 
 compiled = lru_cache(256)(regex.compile)  # regex's own cache is slower than most of these searches
 
-_SIGNS = ("$", "USD"), ("€", "EUR"), ("£", "GBP")
 _NOTHING = "(?!)"
 _FULL_WIDTH = {",": "，", "?": "？", "!": "！", ";": "；", ":": "：", ".": "。"}
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """How a language writes numbers and dates, from Unicode's locale data."""
-
-    decimal: str
-    group: str
-    currencies: dict[str, str]  # a sign, and its word
-    currency_last: bool
-    hours_24: bool
-    ordinal_dot: bool
-    months: dict[str, int]
-    dates: dict[str, list[str]]  # by the parts that a date has: a template for each month
 
 
 @dataclass(frozen=True)
@@ -59,38 +43,6 @@ class Rules:
     between: str  # two sentences of a translation
     source: Conventions | None  # None: a language is unnamed, so numbers stay as they are
     target: Conventions | None
-
-
-def _conventions(lang: str | None) -> Conventions | None:
-    name = (lang or "").replace("-", "_")
-    if not (name := next(filter(localedata.exists, filter(None, [name, primary(lang or "")])), "")):
-        return None
-    locale, days = Locale.parse(name), [date(1987, month, 24) for month in range(1, 13)]
-    forms = {"yMd": "long", "M": "LLLL"}
-    forms |= {k: str(locale.datetime_skeletons[s]) for k, s in [("Md", "MMMMd"), ("yM", "yMMMM")]}
-    months = {
-        spelling: month
-        for width in ("wide", "abbreviated")
-        for month, word in locale.months["format"][width].items()
-        for spelling in (word, word[:4], word.lower())
-        if regex.fullmatch(r"(?!ma[yr]$)\p{LC}{3,}\.?", spelling)
-    }
-    return Conventions(
-        numbers.get_decimal_symbol(locale),
-        numbers.get_group_symbol(locale),
-        {sign: regex.split("[ -]", locale.currencies.get(code, sign))[-1] for sign, code in _SIGNS},
-        locale.currency_formats["standard"].pattern.endswith("¤"),
-        "H" in str(locale.time_formats["short"]),
-        "d. " in str(locale.date_formats["long"]),
-        months,
-        {
-            parts: [
-                dates.format_date(day, form, locale).replace("1987", "{y}").replace("24", "{d}")
-                for day in days
-            ]
-            for parts, form in forms.items()
-        },
-    )
 
 
 def _spaced(rank: dict[str, int]) -> Replacements:
@@ -143,7 +95,7 @@ def rules_for(stored: StoredModel) -> Rules:
     merged, scripts = [piece for piece in pieces if len(piece) > 1], "".join(_scripts(pieces))
     with_digits = sum(any(map(str.isdigit, piece)) for piece in merged)
     reads_numbers = not scripts or with_digits > 0.3 * len(merged)
-    source, target = map(_conventions, (stored.source_lang, stored.target_lang))
+    source, target = map(conventions_of, (stored.source_lang, stored.target_lang))
     latin = not lacks_its_script("a", stored.source_lang)
     # In German every noun has a capital. And into Chinese, a name is not copied but respelt.
     finds_names = bool(stored.profile.words) and (
@@ -162,14 +114,13 @@ def rules_for(stored: StoredModel) -> Rules:
     }
     kinds = [kind for kind in patterns.SPANS if kind != "time" or lang == "en"]
     spans = "|".join(f"(?<{kind}>{patterns.SPANS[kind]})" for kind in kinds)
+    spans = regex.sub("|".join(fields), lambda field: fields[field[0]], spans)
     return Rules(
         _spaced(rank),
         _unspaced(rank),
         kept=f"{patterns.LONE_TAG}|{fields['TAG']}|{patterns.CODE}",
         carried=patterns.EMOJI + f"|{patterns.LONE_TAG}" * (not reads_tags),
-        spans=_NOTHING
-        if reads_numbers
-        else regex.sub("|".join(fields), lambda f: fields[f[0]], spans),
+        spans=_NOTHING if reads_numbers else spans,
         foreign=rf"(?![{scripts}\p{{Script=Common}}])\p{{L}}",
         rank={word: i for i, word in enumerate(words)},
         usual={} if shouts else _usual(words),

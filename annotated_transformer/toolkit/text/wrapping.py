@@ -11,7 +11,8 @@ from .rules import Rules, compiled
 MARGIN = regex.compile(r"^[>\s]*")  # mail marks a quotation with >
 _STOP = regex.compile(r"""[\p{Sentence_Terminal}…](?:["'”’“»)\]」』）*\s]|</\w+>)*$""")
 _SENTENCE = regex.compile(r"(?:<[^<>]*>|\P{L})*+\P{Ll}.*[\p{Sentence_Terminal}…]")
-_ITEM = rf"{BULLET}|[a-z]\) "
+_ITEM = rf"{BULLET}|[a-z]\) |$"  # a list's next item, or a blank line
+_PULL = dict.fromkeys(".?!。", 16) | dict.fromkeys(",，", 8)  # on a break, in characters
 _BLOCK = 40  # lines. A longer paragraph is taken in blocks of about so many.
 
 
@@ -27,12 +28,7 @@ def _runs_on(line: str, following: str, longest: int) -> bool:
     """Whether a line is nearly full, and ends in mid-sentence."""
     margins = {MARGIN.findall(text)[0].count(">") for text in (line, following)}
     following = MARGIN.sub("", following)
-    if (
-        len(margins) > 1
-        or not _is_prose(line)
-        or not following.strip()
-        or compiled(_ITEM).match(following)
-    ):
+    if len(margins) > 1 or not _is_prose(line) or compiled(_ITEM).match(following):
         return False
     if _STOP.search(end := line[-20:].rstrip()):
         short = ABBREVIATION if following[0].islower() else NEVER_LAST
@@ -47,9 +43,8 @@ def _goes_on(line: str, following: str, rules: Rules) -> bool:
     """Whether `following` cannot be a new sentence: it has no capital, or follows `the` or `of`."""
     first = compiled(r"\p{L}*").findall(MARGIN.sub("", following))[0]
     hangs = rules.rank.get(line.split()[-1], 60) < 60
-    return (bool(first) and not first[0].isupper()) or (
-        hangs and not rules.usual.get(first.lower(), "").islower()
-    )
+    is_name = not rules.usual.get(first.lower(), "").islower()
+    return bool(first and not first[0].isupper()) or (hangs and is_name)
 
 
 def _grouped(block: list[str], rules: Rules) -> Iterator[list[str]]:
@@ -82,18 +77,10 @@ def spread(text: str, lines: list[str], rules: Rules) -> str:
     found = compiled(f"{rules.kept}|(?<gap> |(?<={UNSPACED}|[，。])(?={UNSPACED}))").finditer(text)
     gaps, cuts = [gap.start() for gap in found if gap["gap"] is not None], [0]
     *ends, total = accumulate(map(len, lines))
-    for left, end in zip(range(len(ends) - 1, -1, -1), ends, strict=True):
-        pull = {
-            at: 16 * (text[at - 1] in ".?!。") + 8 * (text[at - 1] in ",，")
-            for at in gaps[: max(1, len(gaps) - left)]
-        }
-        cuts.append(
-            min(
-                pull, key=lambda at: abs(at - len(text) * end / total) - pull[at], default=len(text)
-            )
-        )
+    for done, end in enumerate(ends, 1):
+        free = gaps[: max(1, len(gaps) - len(ends) + done)]  # leave one for each later break
+        costs = {at: abs(at - len(text) * end / total) - _PULL.get(text[at - 1], 0) for at in free}
+        cuts.append(min(costs, key=costs.__getitem__, default=len(text)))
         gaps = [at for at in gaps if at > cuts[-1]]
-    margin = MARGIN.findall(lines[-1])[0] * (">" in lines[-1][:1])
-    return f"\n{margin}".join(
-        text[a:b].strip() for a, b in zip(cuts, [*cuts[1:], None], strict=True)
-    )
+    margin = MARGIN.findall(lines[-1])[0] * lines[-1].startswith(">")
+    return f"\n{margin}".join(text[a:b].strip() for a, b in pairwise([*cuts, len(text)]))

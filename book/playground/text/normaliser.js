@@ -1,5 +1,5 @@
-// Each script in this folder follows the module of its name in the package's `toolkit/text`,
-// function for function. The patterns and the tables come from there, in text.json.
+// Each script in this folder follows the module of its name in the package's `toolkit/text`.
+// The patterns and the tables come from there, in text.json.
 
 /** @import { Rules } from "../messages" */
 

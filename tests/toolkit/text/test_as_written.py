@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from babel import localedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ from annotated_transformer.decoding.beam import search_all
 from annotated_transformer.toolkit.corpus.profile import SourceProfile
 from annotated_transformer.toolkit.search import search
 from annotated_transformer.toolkit.search.options import DecodeOptions
+from annotated_transformer.toolkit.text.conventions import conventions_of
 from annotated_transformer.toolkit.text.placeholders import protected, restored
 from annotated_transformer.toolkit.text.segmentation import segment
 from tests.helpers import tiny_model
@@ -128,6 +130,18 @@ def test_a_dot_after_a_german_ordinal_ends_no_sentence(german):
 def test_a_span_is_written_in_the_targets_convention(models, name, text, written):
     (sentence,) = segment(text, models[name].pipeline.rules, False)
     assert splice(sentence.text, sentence.spans) == written
+
+
+def test_other_languages_have_their_conventions():
+    for name in sorted(localedata.locale_identifiers())[::40]:
+        assert len(conventions_of(name).dates["yMd"]) == 12
+    assert (conventions_of("pt-XX").decimal, conventions_of("formal")) == (",", None)
+
+
+def test_a_long_word_is_refused_before_it_is_searched_for_spans(german, monkeypatch):
+    monkeypatch.setattr("annotated_transformer.toolkit.text.pipeline.segment", None)
+    with pytest.raises(at.InputError, match="text 1 is longer than the limit of 1,024"):
+        german.translate(["A " + "(" * 900_000])
 
 
 def test_raw_is_the_model_alone(german, command, tmp_path):

@@ -22,7 +22,7 @@ def test_a_wrapped_paragraph_is_translated_whole_and_keeps_its_lines(german, com
     assert (status, notes, out.count("\n")) == (0, "", 3)
     assert "Er mag den Bus nicht." in out
     assert out.split() == german.translate([" ".join(text.split())])[0].split()
-    assert german.translate([text]) == [out]
+    assert german.translate([text]) == [out.rstrip("\n")]
     apart = german.translate(text.splitlines(), split=False)
     assert command("translate", "--input", WRAPPED, "--no-split")[1].splitlines() == apart
     assert german.translate(text.splitlines())[2] == apart[2] != out.splitlines()[2]
