@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..model_folder import SUBWORDS, StoredModel
@@ -38,6 +39,20 @@ def _layer(spec: Any, layer: Any) -> None:
     _norm(spec.ffn.layer_norm, layer.around_feed.norm)
 
 
+def _quantise(spec: Any) -> None:
+    """To seven bits of the eight: on a CPU without VNNI, sums of full-range products saturate."""
+    if hasattr(spec, "weight_scale"):
+        scale = 63 / np.abs(spec.weight).max(axis=1).clip(min=1e-30)
+        spec.weight, spec.weight_scale = (
+            np.rint(spec.weight * scale[:, None]).astype(np.int8),
+            scale,
+        )
+    for part in vars(spec).values():
+        for inner in part if isinstance(part, list) else [part]:
+            if hasattr(inner, "validate"):  # it is a spec too
+                _quantise(inner)
+
+
 def write_ctranslate2(stored: StoredModel, folder: Path, int8: bool) -> None:
     model, config = stored.model, stored.model.config
     check_head_sizes(config, "ctranslate2")
@@ -61,7 +76,9 @@ def write_ctranslate2(stored: StoredModel, folder: Path, int8: bool) -> None:
     spec.register_target_vocabulary(pieces)
     spec.config.add_source_eos = True
     spec.config.layer_norm_epsilon = 1e-5
+    if int8:
+        _quantise(spec)
     spec.validate()
-    spec.optimize(quantization="int8" if int8 else None)
+    spec.optimize()
     spec.save(str(folder))
     (folder / SUBWORDS).write_bytes(stored.subwords.serialised)
