@@ -118,7 +118,7 @@ def test_translate_answers_each_line_while_its_input_is_open(lab_run):
 
 
 def test_bursts_are_bounded_and_keep_the_order():
-    found = list(arrivals(range(4500)))
+    found = list(arrivals(range(4500), lambda _: 1))
     assert max(map(len, found)) <= 2000
     assert [item for burst in found for item in burst] == list(range(4500))
 

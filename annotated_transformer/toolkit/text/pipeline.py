@@ -21,7 +21,7 @@ from .segmentation import Sentence, segment
 from .wrapping import MARGIN, spread
 
 _RUNNERS_UP = 8
-_UNCUT = r"(?<!\S)[^\s\p{Han}\p{Hiragana}\p{Katakana}]{5000,}"
+_LONG = r"(?<!\P{Sentence_Terminal})\P{Sentence_Terminal}{1000,}"  # a stretch with no stop
 
 _Options = list[tuple[Decoded, Restored]]  # for one sentence, best first
 
@@ -72,7 +72,7 @@ class Pipeline:
     def read(self, rows: list[str], place: str, options: DecodeOptions) -> Line:
         check_text(text := "\n".join([rows[0], *(MARGIN.sub("", row) for row in rows[1:])]), place)
         what = f"a sentence in {place}" if options.split else place
-        for whole in compiled(_UNCUT).findall(text) if options.split else [text]:
+        for whole in compiled(_LONG).findall(text) if options.split else [text]:
             search.encode(self.stored, whole, what)  # which refuses a long one at once
         sentences = (
             [Sentence("", text)] if options.raw else segment(text, self.rules, options.split)

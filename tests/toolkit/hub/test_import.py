@@ -69,7 +69,7 @@ def test_the_commands_work_without_the_extra(folder, tmp_path, monkeypatch, caps
 
 
 def test_a_character_that_it_has_no_token_for_gets_a_note(folder):
-    with pytest.warns(at.TranslationWarning, match="no token for ~, and drops it"):
+    with pytest.warns(at.TranslationWarning, match="the model lost ~"):
         at.Translator.load(folder).translate(["The dog ~ runs."])
 
 

@@ -138,7 +138,7 @@ def test_other_languages_have_their_conventions():
     assert (conventions_of("pt-XX").decimal, conventions_of("formal")) == (",", None)
 
 
-def test_a_long_word_is_refused_before_it_is_searched_for_spans(german, monkeypatch):
+def test_a_long_sentence_is_refused_before_it_is_searched_for_spans(german, monkeypatch):
     monkeypatch.setattr("annotated_transformer.toolkit.text.pipeline.segment", None)
     with pytest.raises(at.InputError, match="text 1 is longer than the limit of 1,024"):
         german.translate(["A " + "(" * 900_000])
