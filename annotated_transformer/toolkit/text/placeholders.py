@@ -49,8 +49,8 @@ def _is_in(span: Span, text: str, times: int, rules: Rules) -> bool:
         text = text.translate(str.maketrans(":−–", ".--"))
         return Counter(regex.findall(r"(?:(?<![\w.,])-)?\d+(?:[.,/\-]\d+)*", text))
 
-    if regex.fullmatch(r"(?:1[0-2]|[0-9])\.?", span.written):
-        return True  # it may well have become a word
+    if regex.fullmatch(r"(?:1[0-2]|[0-9])\.?|[0-9]+0s", span.written):
+        return True  # a small number, or a decade, may well have become a word
     if span.kind in ("number", "date") and not span.written.startswith("%"):
         words = rules.target.currencies if rules.target else {}
         signs = regex.findall(r"\p{Sc}", span.written)
@@ -102,8 +102,9 @@ def restored(sentence: Sentence, pools: Pools | None, text: str, rules: Rules) -
         # A name or a number may have been translated, so it is not written a second time.
         added = [span.written for span in wrong if span.kind == "code"]
     if crossed:
-        text = marks[0].written + text + "".join(span.written for span in marks[1:])
         lost = [*lost, "".join(span.written for span in marks)]
+        if lost[-1].strip("()[]"):  # brackets around all of it would say something else
+            text = marks[0].written + text + "".join(span.written for span in marks[1:])
     text = _STRAY.sub("", " ".join([text, *added])).strip()
     text = regex.sub("  +", " ", text) if spans else text
     return Restored((sentence.before + text + sentence.after).strip(), lost)

@@ -57,7 +57,7 @@ def find_spans(text: str, rules: Rules) -> list[Span]:
         elif kind in ("time", "ordinal") or regex.fullmatch("%.*[df]", found):
             kind = "number"
         elif kind in ("identifier", "unknown"):
-            kind = "name"
+            kind = "number" if regex.match(r"\p{Sc}?[0-9]", found) else "name"
         spans.append(Span(start, end, kind, written))
     end = max([len(text.rstrip(".?!。？！")), *(span.end for span in spans[-1:])])
     return spans + [Span(end, end, "close")] * len(unclosed)

@@ -66,8 +66,11 @@ export function restore(sentence, slots, written, rules) {
     },
   );
   const added = waiting.map(([, span]) => span).filter(Boolean);
-  if (crossed) text = marks[0] + text + marks.slice(1).join("");
-  text = [text, ...added].join(" ").replace(/\p{Cc}/gu, "").trim();
+  if (crossed && /[^()[\]]/.test(marks.join(""))) text = marks[0] + text + marks.slice(1).join("");
+  text = [text, ...added]
+    .join(" ")
+    .replace(/\p{Cc}/gu, "")
+    .trim();
   if (spans.length) text = text.replace(/ {2,}/g, " ");
   return {
     text: (before + text + after).trim(),

@@ -94,7 +94,9 @@ export function findSpans(text, rules) {
     else if (kind === "close" && !unclosed.pop()) {
       spans.unshift({ start: 0, end: 0, kind: "open", written: "" });
     } else if (["time", "ordinal"].includes(kind) || /^%.*[df]$/.test(part)) kind = "number";
-    else if (["identifier", "unknown"].includes(kind)) kind = "name";
+    else if (["identifier", "unknown"].includes(kind)) {
+      kind = /^\p{Sc}?[0-9]/u.test(part) ? "number" : "name";
+    }
     spans.push({ start, end, kind, written });
   }
   const end = Math.max(text.replace(/[.?!。？！]+$/, "").length, spans.at(-1)?.end ?? 0);
