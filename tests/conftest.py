@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import annotated_transformer as at
-from tests.browser import SITE, chromium, served
+from tests.browser import SITE, chromium, served, watched_page
 from tests.helpers import TINY
 
 os.environ["ANNOTATED_TRANSFORMER_OFFLINE"] = "1"
@@ -47,9 +47,24 @@ def built_book():
 
 
 @pytest.fixture(scope="module")
-def site(built_book):
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """A phone's page with no network at all. It must end without an error."""
+    opened, problems = watched_page(browser, "file:", viewport={"width": 375, "height": 800})
+    yield opened
+    opened.close()
+    assert problems == []
+
+
+@pytest.fixture(scope="module")
+def site(built_book, browser):
     """A browser, and the address of the built book."""
-    with chromium() as browser, served(SITE) as address:
+    with served(SITE) as address:
         yield browser, address
 
 

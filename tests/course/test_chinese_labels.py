@@ -14,10 +14,9 @@ from annotated_transformer.course.exercises.assembly import gather
 from annotated_transformer.course.i18n import tr
 from annotated_transformer.toolkit import i18n
 from book.translation import messages
-from tests.browser import chromium, watched_page
 from tests.course.printed import SOLUTIONS
 from tests.course.test_exercises import BUGGY, MISTAKES, marked
-from tests.course.test_interactive import PHONE, STICKING_OUT
+from tests.course.test_interactive import STICKING_OUT
 
 NAMES = {"JavaScript", "Tab", "BOS", "EOS", "sin", "cos", "log"}
 EXAMPLES = {*example.SOURCE, *(word for choices in NEXT.values() for word in choices)}
@@ -32,20 +31,6 @@ TEXTS = """element => [...element.shadowRoot.querySelectorAll(":not(style)")].fl
 @pytest.fixture
 def chinese(monkeypatch):
     monkeypatch.setenv(i18n.VARIABLE, "zh")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    opened, problems = watched_page(browser, "file:", viewport=PHONE)
-    yield opened
-    opened.close()
-    assert problems == []
 
 
 def assert_chinese(said):

@@ -14,7 +14,7 @@ from annotated_transformer.course.interactive import data
 from annotated_transformer.decoding.beam import plain_beam_search
 from annotated_transformer.model.attention import attention, attention_weights
 from annotated_transformer.model.embeddings import sinusoids
-from tests.browser import chromium, watched_page
+from tests.browser import watched_page
 
 PHONE = {"width": 390, "height": 800}
 # Every text of the figure's that lies past one of its sides.
@@ -29,12 +29,6 @@ STICKING_OUT = """figure => {
 @cache
 def markup(name):
     return interactive.show(name)._repr_html_()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")

@@ -71,7 +71,7 @@ def test_idle_experts_pass_the_check(experts):
 def test_a_table_of_positions_must_hold_what_the_run_needs(tmp_path):
     translator = train(tmp_path / "short", variants.Tabled)
     with pytest.raises(at.InputError, match="Tabled raised IndexError while translating"):
-        translator.translate(["dog " * 200])
+        translator.translate(["dog " * 200], split=False)
     long = [(f"{n} {'dog ' * 70}", "Hund") for n in range(40)]
     with pytest.raises(at.InputError, match=r"writing 1\d\d, as this run may need"):
         train(tmp_path / "long", variants.Tabled, pairs=long, vocab_size=400)

@@ -9,7 +9,6 @@ from annotated_transformer.model.attention import attention_weights
 from annotated_transformer.model.multihead import split_heads
 from annotated_transformer.toolkit.views import heatmaps
 from annotated_transformer.toolkit.views.attention import head_colours, labels
-from tests.browser import chromium, watched_page
 
 HOSTILE = "</script><script>window.ran = 1</script> \"'&amp; $x$ {title} 你好"
 
@@ -22,21 +21,6 @@ def translator(lab_run):
 @pytest.fixture(scope="module")
 def view(translator):
     return at.show_attention(translator, "The dog calls a cat.")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    """A page with no network at all."""
-    opened, problems = watched_page(browser, "file:", viewport={"width": 375, "height": 800})
-    yield opened
-    opened.close()
-    assert problems == []
 
 
 def test_the_weights_are_those_of_the_models_layers(translator, view):
