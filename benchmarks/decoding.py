@@ -119,10 +119,10 @@ def main() -> None:
             single[f"CTranslate2 {kind}"] = fastest(options, sample[:1])[1]
 
     ours: dict[str, Translate] = {
-        "ours, float32": partial(exact.translate, beam_size=4, split=False)
+        "ours, float32": partial(exact.translate, beam_size=4, raw=True)
     }
     if narrow.model.embedding.weight.dtype != torch.float32:
-        ours["ours, bfloat16"] = partial(narrow.translate, beam_size=4, split=False)
+        ours["ours, bfloat16"] = partial(narrow.translate, beam_size=4, raw=True)
     engine = at.Translator.load(given.model, device="cpu", engine="ctranslate2")
     ours["ours, --engine ctranslate2"] = partial(engine.translate, beam_size=4)
     ways, outputs = ours | {name: way for name, (_, way) in chosen.items()}, {}

@@ -58,7 +58,7 @@ def searched(translator: at.Translator, data: str, beam_size: int) -> dict[str, 
     """BLEU, and the length of the translations as a share of the references'."""
     sources, references = zip(*at.read_corpus(f"{data}:valid"), strict=True)
     with warnings.catch_warnings(action="ignore", category=at.TranslationWarning):
-        written = translator.translate(list(sources), beam_size=beam_size, split=False)
+        written = translator.translate(list(sources), beam_size=beam_size, raw=True)
     found = sacrebleu.corpus_bleu(written, [references])
     return {"bleu": round(found.score, 2), "length": round(found.ratio, 3)}
 
