@@ -84,8 +84,8 @@ def test_the_playground_works_in_chinese(site):
     assert translate(page, "我很累。") == "I'm very tired."
     page.click("[data-box=heads]")
     assert "注意力头" in page.inner_text("attention-view .heads")
-    translate(page, "狗" * 60)
-    assert "每句最多 40 个子词" in page.inner_text("#play-status")
+    translate(page, "饕" * 60)
+    assert "每句最多 128 个子词" in page.inner_text("#play-status")
     page.close()
     assert problems == []
 
