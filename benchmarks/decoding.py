@@ -118,9 +118,7 @@ def main() -> None:
             chosen[f"CTranslate2 {kind}"] = fastest(options, sample)
             single[f"CTranslate2 {kind}"] = fastest(options, sample[:1])[1]
 
-    ours: dict[str, Translate] = {
-        "ours, float32": partial(exact.translate, beam_size=4, raw=True)
-    }
+    ours: dict[str, Translate] = {"ours, float32": partial(exact.translate, beam_size=4, raw=True)}
     if narrow.model.embedding.weight.dtype != torch.float32:
         ours["ours, bfloat16"] = partial(narrow.translate, beam_size=4, raw=True)
     engine = at.Translator.load(given.model, device="cpu", engine="ctranslate2")

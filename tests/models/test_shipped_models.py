@@ -71,20 +71,27 @@ def test_what_a_visitor_types_first(command, typed, wanted):
     assert re.fullmatch(wanted, out.strip())
 
 
-@pytest.mark.parametrize("fixture", ["tuning-run.json", "augmented-tuning/run.json"])
-def test_a_run_begun_from_retired_weights_resumes(command, tmp_path, fixture):
+@pytest.mark.parametrize(
+    ("name", "fixture"),
+    [
+        ("tatoeba-en-de", "tuning-run.json"),
+        ("tatoeba-en-de", "augmented-tuning/run.json"),
+        ("tatoeba-zh-en", "augmented-tuning-zh/run.json"),  # it had another dropout
+    ],
+)
+def test_a_run_begun_from_retired_weights_resumes(command, tmp_path, name, fixture):
     """The files are from earlier releases. A checkpoint is too large to keep, so we make one."""
     old, run = ROOT / "tests/fixtures/format-1" / fixture, tmp_path / "run"
     data, prepared = tmp_path / "a.tsv", old.with_name("prepared")
     data.write_text("".join(f"I see {n} dogs.\tIch sehe {n} Hunde.\n" for n in range(2, 22)))
-    train = ["train", data, "--init", "tatoeba-en-de", "--out", run]
+    train = ["train", data, "--init", name, "--out", run]
     train += ["--set=augment=1"] * prepared.is_dir() + ["--steps"]
     assert command(*train, 1)[0] == 0
     shutil.copy(old, run / "run.json")
     if prepared.is_dir():
         shutil.copytree(prepared, run / "prepared", dirs_exist_ok=True)
     began, ids = json.loads(old.read_text())["init"], (run / "prepared/source").read_bytes()
-    assert began != sha256(SHIPPED / "tatoeba-en-de/weights.safetensors")
+    assert began != sha256(SHIPPED / name / "weights.safetensors")
     status, _, notes = command(*train, 2)
     assert (status, "Resuming from step 1" in notes) == (0, True)
     assert json.loads((run / "run.json").read_text())["init"] == began

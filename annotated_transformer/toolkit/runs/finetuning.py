@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotated_transformer.errors import InputError
@@ -65,9 +65,10 @@ def open_initial_model(
     folder = model_folder.locate(init)
     if folder.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}: fine-tune into another folder")
-    digest = sha256(folder / model_folder.WEIGHTS)
+    digest, stored = sha256(folder / model_folder.WEIGHTS), model_folder.load(folder, kind)
     if folder.parent == model_folder.SHIPPED and checkpoints.saved(out):
-        began = (read_run(out) or {}).get("init")
-        if began in _RETIRED.get(folder.name, []):  # its checkpoint holds all that it needs
-            digest = began
-    return InitialModel(model_folder.load(folder, kind), digest)
+        run = read_run(out) or {}
+        if run.get("init") in _RETIRED.get(folder.name, []):  # its checkpoint holds the weights
+            digest = run["init"]
+            stored.model.config = replace(stored.model.config, dropout=run["settings"]["dropout"])
+    return InitialModel(stored, digest)
