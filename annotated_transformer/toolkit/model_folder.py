@@ -198,5 +198,6 @@ def load(folder: Path, kind: type[Transformer] = Transformer) -> StoredModel:
     read = _read_t5 if "imported" in description else _read_trained
     model, subwords = read(folder, description, kind)
     card = (folder / CARD).read_bytes() if (folder / CARD).is_file() else None
-    details = search | {"card": card, "length_ratio": ratio, "profile": profile}
-    return StoredModel(model.eval(), subwords, langs[0], langs[1], **details)
+    return StoredModel(
+        model.eval(), subwords, *langs, **search, card=card, length_ratio=ratio, profile=profile
+    )

@@ -45,12 +45,12 @@ def test_the_model_is_given_clean_single_sentences(models, name, line):
 
 
 def test_a_paragraph_is_its_sentences_joined_unless_that_is_turned_off(german, command):
-    sentences = ["I am tired.", "Where is the station?", "I like dogs."]
+    sentences = ["I am tired.", "Where is the station?", "I like dogs."] * 3
     line, wanted = " ".join(sentences), " ".join(german.translate(sentences))
-    assert german.translate([line, "", " ".join([line] * 100)]) == [
+    assert german.translate([line, "", " ".join([line] * 30)]) == [
         wanted,
         "",
-        " ".join([wanted] * 100),
+        " ".join([wanted] * 30),
     ]
     assert command("translate", line) == (0, wanted + "\n", "")
     (whole,) = german.translate([line], split=False)
@@ -145,7 +145,7 @@ def test_a_long_sentence_is_refused_before_it_is_searched_for_spans(german, monk
 
 
 def test_raw_is_the_model_alone(german, command, tmp_path):
-    text = "Mr. Nakamura’s  dog. <b>2.5</b>"
+    text = "I LIKE Kowalski. It is  1,250.75."
     (ids,) = search_all(german.model, german.subwords.encode([text]), 4, 1.0)
     (raw,) = german.translate([text], raw=True)
     assert raw == german.subwords.decode(ids) != german.translate([text])[0]
