@@ -10,7 +10,7 @@ import regex
 
 from .pairs import Pair
 
-_WORD = regex.compile(r"[\p{LC}\p{M}]+")
+WORD = regex.compile(r"[\p{LC}\p{M}]+")
 _MAX_WORDS = 50_000
 _COPIED = 0.02  # A name that the target repeats is copied reliably only after 100 sightings or so.
 
@@ -31,10 +31,10 @@ class SourceProfile:
 
 
 def _known_words(pairs: Sequence[Pair]) -> list[str]:
-    inside = Counter(word for source, _ in pairs for word in _WORD.findall(source)[1:])
+    inside = Counter(word for source, _ in pairs for word in WORD.findall(source)[1:])
     seen: dict[str, float] = {}
     for source, target in pairs:
-        for place, word in enumerate(_WORD.findall(source)):
+        for place, word in enumerate(WORD.findall(source)):
             copied = word in target and not word.islower() and len(word) > 1
             if (
                 not place
@@ -49,7 +49,7 @@ def _known_words(pairs: Sequence[Pair]) -> list[str]:
     after = Counter(
         (before.lower(), word)
         for source, _ in pairs
-        for before, word in pairwise(_WORD.findall(source))
+        for before, word in pairwise(WORD.findall(source))
         if word.lower() in varied
     )
     return words[:_MAX_WORDS] + [

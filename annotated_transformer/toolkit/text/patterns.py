@@ -1,5 +1,7 @@
 """Regular expressions. The playground runs the same ones, so JavaScript must read them alike."""
 
+from ..corpus import profile
+
 _LATIN = r"\p{Script=Latin}\p{M}"
 _WORDLY = rf"{_LATIN}0-9_"
 _START, _END = rf"(?<![{_WORDLY}])", rf"(?![{_WORDLY}])"
@@ -13,7 +15,7 @@ _DAY = "[0-3]?[0-9](?:st|nd|rd|th)?"
 _CAPITALISED = rf"(?:[OD]['’])?(?=[{_LATIN}])\p{{Lu}}[{_LATIN}]*"
 
 UNSPACED = r"[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]"
-WORD = r"[\p{LC}\p{M}]+"
+WORD = profile.WORD.pattern  # a word is looked up as it was counted
 # Ligatures and radicals from PDFs, full-width letters and digits, and mathematical letters.
 STYLED = "[\ufb00-\ufb06\u2e80-\u2fd5０-９Ａ-Ｚａ-ｚ\U0001d400-\U0001d7ff]+"
 CUE = r"^WEBVTT|^[0-9:.,]+ --> [0-9:.,]+"  # a subtitle's times, and its place on the screen

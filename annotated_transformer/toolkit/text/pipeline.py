@@ -71,12 +71,14 @@ class Pipeline:
 
     def read(self, rows: list[str], place: str, options: DecodeOptions) -> Line:
         check_text(text := "\n".join([rows[0], *(MARGIN.sub("", row) for row in rows[1:])]), place)
+        if options.raw:
+            return Line(
+                place, rows, [Sentence("", text)], [search.encode(self.stored, text, place)]
+            )
         what = f"a sentence in {place}" if options.split else place
         for whole in compiled(_LONG).findall(text) if options.split else [text]:
             search.encode(self.stored, whole, what)  # which refuses a long one at once
-        sentences = (
-            [Sentence("", text)] if options.raw else segment(text, self.rules, options.split)
-        )
+        sentences = segment(text, self.rules, options.split)
         sources = [self._encoded(sentence, self.pools, what) for sentence in sentences]
         return Line(place, rows, sentences, sources)
 

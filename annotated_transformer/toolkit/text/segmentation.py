@@ -69,9 +69,10 @@ def _clauses(text: str, masked: str, rules: Rules) -> list[str]:
         left, right = (rules.rank.get(word, 100) < 100 for word in words)
         return abs(gap.end() / len(text) - 0.5) - (0.35 if gap[1] else 0.15 * (right and not left))
 
+    if len(text) <= 0.6 * rules.longest:
+        return [text]
     near = max(1, len(text) // 2 - 200), min(len(text) - 1, len(text) // 2 + 200)
-    gaps = list(compiled(patterns.GAP).finditer(masked, *near))
-    if len(text) <= 0.6 * rules.longest or not gaps:
+    if not (gaps := list(compiled(patterns.GAP).finditer(masked, *near))):
         return [text]
     at = min(gaps, key=cost).end()
     return _clauses(text[:at], masked[:at], rules) + _clauses(text[at:], masked[at:], rules)

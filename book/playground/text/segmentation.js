@@ -34,6 +34,7 @@ function sentences(line, rules) {
 
 /** @param {string} text @param {string} masked @param {Rules} rules @returns {string[]} */
 function clauses(text, masked, rules) {
+  if (text.length <= 0.6 * rules.longest) return [text];
   const middle = Math.floor(text.length / 2);
   const gaps = [
     ...masked.slice(0, Math.min(text.length - 1, middle + 200)).matchAll(compiled(rules.GAP, "g")),
@@ -46,7 +47,7 @@ function clauses(text, masked, rules) {
       const bonus = comma ? 0.35 : 0.15 * Number(right && !left);
       return { end, cost: Math.abs(end / text.length - 0.5) - bonus };
     });
-  if (text.length <= 0.6 * rules.longest || !gaps.length) return [text];
+  if (!gaps.length) return [text];
   const { end } = gaps.reduce((best, gap) => (gap.cost < best.cost ? gap : best));
   return [
     ...clauses(text.slice(0, end), masked.slice(0, end), rules),
@@ -116,10 +117,11 @@ export function segment(line, rules) {
     return [{ before, text: "", after: "", spans: [], opens: true, closes: true, wordless: true }];
   }
   return sentences(text, rules).flatMap((whole) => {
-    const masked = splice(whole, findSpans(whole, rules), ({ start, end }) =>
-      "x".repeat(end - start),
-    );
-    const parts = whole.length > rules.longest ? clauses(whole, masked, rules) : [whole];
+    let parts = [whole];
+    if (whole.length > rules.longest) {
+      const hidden = (/** @type {Span} */ { start, end }) => "x".repeat(end - start);
+      parts = clauses(whole, splice(whole, findSpans(whole, rules), hidden), rules);
+    }
     return parts.map((part, i, all) =>
       takenApart(truecase(part, rules), rules, i === 0, i === all.length - 1),
     );
