@@ -87,6 +87,7 @@ parts:
   - caption: Reference
     chapters:
       - file: nbs/51_pytorch
+      - file: nbs/52_listings
       - file: docs/course
       - file: docs/paper
       - file: docs/differences

@@ -2,8 +2,12 @@
 
 import json
 import linecache
+import os
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest import mock
 
 import matplotlib
 
@@ -30,12 +34,15 @@ def shrunk(name: str, changes: Mapping[str, str]) -> list[tuple[str, list[str]]]
     return cells
 
 
-def run_chapter(name: str, changes: Mapping[str, str]) -> dict[str, Any]:
-    """The chapter's variables at its end. `changes` are as in `shrunk`."""
+def run_chapter(name: str, changes: Mapping[str, str], answers: str = "") -> dict[str, Any]:
+    """The chapter's variables at its end, with `shrunk`'s `changes` and this file of `answers`."""
     matplotlib.use("agg")
     names: dict[str, Any] = {"__name__": name}
-    for number, (code, _) in enumerate(shrunk(name, changes), 1):
-        place = f"{name}, code cell {number}"
-        linecache.cache[place] = len(code), None, code.splitlines(True), place  # for `inspect`
-        exec(compile(code, place, "exec"), names)
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "my_answers.py")).write_text(answers, "utf-8")
+        with mock.patch.dict(os.environ, ANNOTATED_TRANSFORMER_ANSWERS=str(file)):
+            for number, (code, _) in enumerate(shrunk(name, changes), 1):
+                place = f"{name}, code cell {number}"
+                linecache.cache[place] = len(code), None, code.splitlines(True), place  # `inspect`
+                exec(compile(code, place, "exec"), names)
     return names

@@ -21,6 +21,7 @@ from annotated_transformer.toolkit.runs.metrics import read_metrics
 from benchmarks import gpu
 from benchmarks.chapter import run_chapter
 from benchmarks.common import ROOT
+from book.solutions import answer_file
 
 Figures = dict[str, Any]
 DATA = {"base": "wmt14:newstest2013", "gpu": "multi30k:train"}  # whose shapes a preset is timed on
@@ -55,10 +56,9 @@ def capstone(device: str) -> Figures:
         "4000, 3, 2, d_model=128, d_ff=256": "600, 1, 1, d_model=24, d_ff=24",
         "800, 12": "30, 1",
     }
-    found = run_chapter("20_translator", tiny if device == "cpu" else {})
+    found = run_chapter("20_translator", tiny if device == "cpu" else {}, answer_file())
     return {
         "device": found["device"].type,
-        "precision": str(found["dtype"]).removeprefix("torch."),
         "steps": found["progress"].step,
         "planned_steps": found["plan"].steps,
         "training_minutes": round(found["progress"].seconds / 60, 2),

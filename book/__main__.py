@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from book import chapters, exports, outputs
+from book import chapters, exports, outputs, solutions
 from book.site import notebook_copies
 from book.translation import catalogue, check, messages
 
@@ -56,6 +56,7 @@ def main() -> None:
     accept = command("accept", help="accept a page's entries as translations of today's English")
     accept.add_argument("page", **page)
     accept.add_argument("keys", nargs="*", help="(default: all)")
+    command("solutions", help="print the solutions, as a reader's file of answers")
     command("recorded", help="list the recorded chapters")
     record = command("record", help="keep the outputs of a chapter's copy that has been run")
     record.add_argument("commit")
@@ -72,6 +73,8 @@ def main() -> None:
             _show_stale(given.page)
         case "accept":
             _accept(given.page, given.keys)
+        case "solutions":
+            sys.stdout.buffer.write(solutions.answer_file().encode())
         case "recorded":
             print(*(name for name in chapters.names() if chapters.is_recorded(chapters.read(name))))
         case "record":

@@ -19,6 +19,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("ANNOTATED_TRANSFORMER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("ANNOTATED_TRANSFORMER_ANSWERS", str(tmp_path / "my_answers.py"))
     torch.manual_seed(0)
 
 

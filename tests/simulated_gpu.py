@@ -11,6 +11,7 @@ import torch
 import torch._dynamo  # the optimisers import it, and it must see the real machine
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+from torch.utils import _device
 
 CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
 _MAY_MIX = {"copy_", "new_tensor", "view_as", "expand_as", "reshape_as", "is_same_size"}
@@ -60,6 +61,8 @@ class _PlacementRules(TorchFunctionMode):
         name, kwargs = func.__name__, dict(kwargs or {})
         if name in ("to", "cuda", "cpu", "type_as"):
             return _moved(args[0], name, args[1:], kwargs)
+        if func in _device._device_constructors() and _device.CURRENT_DEVICE is not None:
+            kwargs.setdefault("device", _device.CURRENT_DEVICE)  # inside `with torch.device(...)`
         given = list(_tensors([args, list(kwargs.values())]))
         here = [tensor for tensor in given if not _on_gpu(tensor)]
         to_gpu = len(here) < len(given)

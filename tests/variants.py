@@ -187,7 +187,7 @@ class EncoderWindow(Transformer):
         place, mask = torch.arange(source.size(1), device=source.device), padding_mask(source)
         near = (place[:, None] - place).abs() < self.window
         x = nn.functional.dropout(self.embedding(source), self.dropout, self.training)
-        return Memory(self.decoder.read(self.encoder(x, kernel(mask & near))), mask)
+        return Memory(self.encoder(x, kernel(mask & near)), mask)
 
 
 class WindowInDecode(Transformer):
@@ -196,8 +196,7 @@ class WindowInDecode(Transformer):
     def decode(self, target, memory, kernel=literal):
         place = torch.arange(target.size(1), device=target.device)
         own = kernel(target_mask(target) & (place[:, None] - place < self.window))
-        each = [own] * len(self.decoder.layers)
-        return self.decoder(self.embedding(target), memory.keys_values, each, kernel(memory.mask))
+        return self.decoder(self.embedding(target), memory.encoded, own, kernel(memory.mask))
 
 
 class Keeps(Transformer):
@@ -234,8 +233,8 @@ class Counts(Transformer):
 
 class Leaking(Transformer):
     def decode(self, target, memory, kernel=literal):
-        own = [kernel(padding_mask(target))] * len(self.decoder.layers)
-        return self.decoder(self.embedding(target), memory.keys_values, own, kernel(memory.mask))
+        own = kernel(padding_mask(target))
+        return self.decoder(self.embedding(target), memory.encoded, own, kernel(memory.mask))
 
 
 class CountsFromZero(Rotary):

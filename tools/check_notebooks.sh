@@ -2,10 +2,11 @@
 # Run published copies of the last commit's chapters as Colab would: each alone in an empty
 # folder, with only torch, matplotlib and a kernel there at first. Name some, or none for all.
 # A Chinese copy is named as zh/05_masks.
-# With RECORD=1, their outputs are stored for the book.
+# With RECORD=1, the printed solutions are the reader's answers, and the outputs are stored.
 set -euo pipefail
 checkout=$PWD tools=$(command -v python) commit=$(git rev-parse --short=10 HEAD)
 work=$(mktemp -d)
+export ANNOTATED_TRANSFORMER_ANSWERS=my_answers.py # beside the chapter, not in your home
 trap 'rm -rf "$work"' EXIT
 
 git init --quiet --bare --initial-branch=main "$work/remote.git"
@@ -27,6 +28,7 @@ for chapter in "$@"; do
   name=$(basename "$chapter")
   mkdir -p "$chapter"
   cp "copies/$chapter.ipynb" "$chapter"
+  if [ -n "${RECORD:-}" ]; then (cd "$checkout" && "$tools" -m book solutions) >"$chapter/my_answers.py"; fi
   (cd "$chapter" && jupyter execute --inplace "$name.ipynb" 2>log) || { cat "$chapter/log"; exit 1; }
   if [ -n "${RECORD:-}" ]; then (cd "$checkout" && "$tools" -m book record "$commit" "$work/$chapter/$name.ipynb"); fi
   pip freeze >now.txt

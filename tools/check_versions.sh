@@ -44,7 +44,8 @@ book = openpyxl.Workbook(); book.active.append(["A dog.", "Ein Hund."]); book.sa
 
   for chapter in 09_transformer 14_loop 35_launches; do
     cp "$checkout/nbs/$chapter.ipynb" .
-    PATH="$PWD/env/bin:$PATH" jupyter execute "$chapter.ipynb" 2>log || { cat log && exit 1; }
+    ANNOTATED_TRANSFORMER_ANSWERS=my_answers.py PATH="$PWD/env/bin:$PATH" \
+      jupyter execute "$chapter.ipynb" 2>log || { cat log && exit 1; }
     echo "$chapter runs"
   done
   PYTHONPATH=$checkout env/bin/python -m benchmarks.gpu_report --device cpu --out report --only capstone

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from annotated_transformer.course.canvas import INK, arrow, canvas, number, text
 from annotated_transformer.course.tables import WEIGHTS
+from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.toolkit.views.attention import record
 
 
 def chain_and_web(words: Sequence[str], first: int, last: int) -> None:
@@ -60,7 +62,7 @@ def clocks(encoding: Tensor) -> None:
     ax = canvas(1.05 * hands + 1, 0.9 * rows + 0.4, (-3.6, 3.4 * hands - 1.6), (0.9 - 3 * rows, 2))
     ax.set_aspect("equal")
     for hand in range(hands):
-        text(ax, 3.4 * hand, 1.6, f"columns {2 * hand}, {2 * hand + 1}")
+        text(ax, 3.4 * hand, 1.6, f"dimensions {2 * hand}, {2 * hand + 1}")
         for position, (sin, cos) in enumerate(tips[:, hand].tolist()):
             x, y = 3.4 * hand, -3.0 * position
             ax.add_patch(Circle((x, y), 1, fill=False, color="#888888"))
@@ -99,3 +101,8 @@ def neurons(layers: dict[str, Tensor], matrices: Sequence[Tensor]) -> None:
         text(ax, x, -most / 2 - 0.4, name)
         for y, value in zip(heights[x].tolist(), row.tolist(), strict=True):
             text(ax, x, y, number(value).center(5), "#C4E3F6" if value else "white")
+
+
+def cross_attention(model: Transformer, source: Tensor, target: Tensor) -> Tensor:
+    """The last layer's weights for one pair, as the mean of its heads: (tgt, src)."""
+    return record(model, source, target)["cross"][-1, 0].mean(dim=0)

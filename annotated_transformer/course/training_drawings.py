@@ -64,8 +64,8 @@ def passes(reads: Sequence[str], written: Sequence[str]) -> None:
     width = pitch * (len(reads) - 1) + _WIDE
     ax = _sheet(-0.15, width + 0.15, -0.2, 3.75)
     text(ax, 0, 3.55, "Training: every input is known beforehand", ha="left")
-    text(ax, 0, 1.5, "Translating: each input waits for the last output", ha="left")
-    _token(ax, 0, 2.6, "one pass through the decoder", _PLAIN, width)
+    text(ax, 0, 1.5, "Inference: each input waits for the last output", ha="left")
+    _token(ax, 0, 2.6, "one forward pass through the decoder", _PLAIN, width)
     for i, (token, word) in enumerate(zip(reads, written, strict=True)):
         x, middle = pitch * i, pitch * i + _WIDE / 2
         _token(ax, x, 0.55, f"pass {i + 1}", _PLAIN)
@@ -79,7 +79,7 @@ def passes(reads: Sequence[str], written: Sequence[str]) -> None:
             arrow(ax, (x + _WIDE, 1.1), (turn, 1.1), (turn, 0), (x + pitch, 0), colour="C1")
 
 
-def goals(words: Sequence[str], rows: Mapping[str, Tensor], label: int) -> None:
+def distributions(words: Sequence[str], rows: Mapping[str, Tensor], label: int) -> None:
     """A bar chart for each set of probabilities over `words`, with the label's bar marked."""
     colours = [_LABEL if i == label else _PLAIN for i in range(len(words))]
     for ax, (title, row) in zip(grid(len(rows), 1, 5.3, 1.6), rows.items(), strict=True):

@@ -6,7 +6,7 @@ __all__ = ['Tokens', 'Beam', 'NextProbs', 'extend_beam', 'length_penalty', 'plai
 # %% ../../nbs/17_beam.ipynb #f6f914e4
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -30,11 +30,8 @@ def extend_beam(beam: Beam, next_probs: NextProbs) -> Beam:
     return sorted(candidates, reverse=True)
 
 # %% ../../nbs/17_beam.ipynb #70d341ca
-_Length = TypeVar("_Length", float, Tensor)
-
-
-def length_penalty(length: _Length, alpha: float) -> _Length:
-    """lp(Y) = ((5 + |Y|) / 6)^α. A finished hypothesis scores log P(Y) / lp(Y)."""
+def length_penalty(length: Any, alpha: float) -> Any:
+    """lp(Y) = ((5 + |Y|) / 6)^α, for one length or a tensor of them."""
     return ((5 + length) / 6) ** alpha
 
 # %% ../../nbs/17_beam.ipynb #21e8e0c4
@@ -76,12 +73,12 @@ def ask_model(model: Transformer, source: Tensor, count: int) -> NextProbs:
 
 # %% ../../nbs/26_fast_beam.ipynb #1b75ab63
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..data.batches import Sentences, cut_by_tokens
-from .cache import Stepper
+from .cache import stepper
 from .greedy import length_limits, until_end
 from ..model.masks import PAD, Attend, Kernel, literal
 
@@ -185,7 +182,7 @@ def n_best(
     """
     kernel = _own_past_only(kernel) if beam_size > 32 else kernel
     limits = length_limits(model, source) if limits is None else limits
-    step, finished = Stepper(model, source, kernel), _Finished(limits, n)
+    step, finished = stepper(model, source, kernel), _Finished(limits, n)
     rows = torch.arange(len(source), device=source.device)
     start = torch.full_like(source[:, :1, None], BOS)
     beams = _Beams(start, torch.zeros_like(start[:, 0], dtype=torch.float32), start == BOS)

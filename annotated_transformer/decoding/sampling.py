@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .cache import Stepper
+from .cache import stepper
 from .greedy import length_limits, next_log_probs, until_end
 from ..model.masks import PAD, Kernel, literal
 from ..model.transformer import Transformer
@@ -47,7 +47,7 @@ def sample(
 ) -> list[list[int]]:
     """Draw a translation for each row of `source`, with that row's seed."""
     limits = length_limits(model, source) if limits is None else limits
-    step = Stepper(model, source, kernel)
+    step = stepper(model, source, kernel)
     luck = np.stack([np.random.default_rng(s).random(int(limits.max()), "float32") for s in seeds])
     target = torch.full_like(source[:, :1, None], BOS)  # (batch, one hypothesis, length)
     done = torch.zeros_like(limits, dtype=torch.bool)

@@ -4,14 +4,11 @@
 __all__ = ['DecoderLayer', 'Decoder']
 
 # %% ../../nbs/08_decoder.ipynb #448c0f91
-from collections.abc import Sequence
-from typing import cast
-
 from torch import Tensor, nn
 
+from .attention import Mask
 from .encoder import AddNorm, FeedForward, ModelConfig
-from .masks import Attend
-from .multihead import KeysValues, MultiHeadAttention
+from .multihead import MultiHeadAttention
 
 # %% ../../nbs/08_decoder.ipynb #314581c2
 class DecoderLayer(nn.Module):
@@ -27,9 +24,11 @@ class DecoderLayer(nn.Module):
         self.around_cross = AddNorm(config)
         self.around_feed = AddNorm(config)
 
-    def forward(self, y: Tensor, source: KeysValues, own: Attend, cross: Attend) -> Tensor:
-        y = self.around_self(y, lambda y: self.self_attention(y, own))
-        y = self.around_cross(y, lambda y: self.cross_attention(y, cross, source))
+    def forward(
+        self, y: Tensor, encoded: Tensor, target_mask: Mask, source_mask: Mask = None
+    ) -> Tensor:
+        y = self.around_self(y, lambda y: self.self_attention(y, target_mask))
+        y = self.around_cross(y, lambda y: self.cross_attention(y, source_mask, context=encoded))
         return self.around_feed(y, self.feed_forward)
 
 # %% ../../nbs/08_decoder.ipynb #e477c5c0
@@ -41,15 +40,9 @@ class Decoder(nn.Module):
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         self.norm = nn.LayerNorm(config.d_model) if config.pre_norm else nn.Identity()
 
-    def read(self, encoded: Tensor) -> list[KeysValues]:
-        """Each layer's keys and values for the encoder's output."""
-        layers = cast(Sequence[DecoderLayer], self.layers)
-        return [layer.cross_attention.keys_values(encoded) for layer in layers]
-
     def forward(
-        self, y: Tensor, source: Sequence[KeysValues], own: Sequence[Attend], cross: Attend
+        self, y: Tensor, encoded: Tensor, target_mask: Mask, source_mask: Mask = None
     ) -> Tensor:
-        """`source` and `own` hold one entry for each layer."""
-        for layer, keys_values, attend in zip(self.layers, source, own, strict=True):
-            y = layer(y, keys_values, attend, cross)
+        for layer in self.layers:
+            y = layer(y, encoded, target_mask, source_mask)
         return self.norm(y)

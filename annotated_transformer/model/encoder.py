@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from ..errors import InputError
-from .masks import Attend
+from .attention import Mask
 from .multihead import MultiHeadAttention
 
 # %% ../../nbs/07_encoder.ipynb #a5d447f3
@@ -79,8 +79,8 @@ class EncoderLayer(nn.Module):
         self.around_self = AddNorm(config)
         self.around_feed = AddNorm(config)
 
-    def forward(self, x: Tensor, attend: Attend) -> Tensor:
-        x = self.around_self(x, lambda x: self.self_attention(x, attend))
+    def forward(self, x: Tensor, mask: Mask = None) -> Tensor:
+        x = self.around_self(x, lambda x: self.self_attention(x, mask))
         return self.around_feed(x, self.feed_forward)
 
 # %% ../../nbs/07_encoder.ipynb #1c878dae
@@ -92,7 +92,7 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.norm = nn.LayerNorm(config.d_model) if config.pre_norm else nn.Identity()
 
-    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+    def forward(self, x: Tensor, mask: Mask = None) -> Tensor:
         for layer in self.layers:
-            x = layer(x, attend)
+            x = layer(x, mask)
         return self.norm(x)

@@ -6,6 +6,8 @@ __all__ = ['KeysValues', 'split_heads', 'join_heads', 'MultiHeadAttention', 'sha
 # %% ../../nbs/06_multihead.ipynb #6e227d33
 from torch import Tensor, nn
 
+from .attention import Mask, attention
+
 # %% ../../nbs/06_multihead.ipynb #bd939493
 def split_heads(x: Tensor, heads: int) -> Tensor:
     """(batch, length, heads * d) -> (batch, heads, length, d)"""
@@ -15,9 +17,6 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
 def join_heads(x: Tensor) -> Tensor:
     """(batch, heads, length, d) -> (batch, length, heads * d)"""
     return x.transpose(-3, -2).flatten(-2)
-
-# %% ../../nbs/06_multihead.ipynb #46b0dffa
-from .masks import Attend
 
 # %% ../../nbs/06_multihead.ipynb #41cbcb3a
 KeysValues = tuple[Tensor, Tensor]
@@ -38,13 +37,16 @@ class MultiHeadAttention(nn.Module):
         """Project the tokens that will be looked at."""
         return split_heads(self.w_k(x), self.heads), split_heads(self.w_v(x), self.heads)
 
-    def forward(self, x: Tensor, attend: Attend, other: KeysValues | None = None) -> Tensor:
-        """Let the tokens of `x` look at `other`, or at one another if there is no `other`."""
+    def forward(self, x: Tensor, mask: Mask = None, context: Tensor | None = None) -> Tensor:
+        """Let the tokens of `x` look at those of `context`, or else at one another."""
         q = split_heads(self.w_q(x), self.heads)  # (batch, heads, queries, d_k)
-        k, v = other or self.keys_values(x)  # (batch, heads, keys, d_k or d_v)
-        return self.w_o(join_heads(attend(q, k, v)))  # (batch, queries, d_model)
+        k, v = self.keys_values(x if context is None else context)  # (batch, heads, keys, d)
+        return self.w_o(join_heads(attention(q, k, v, mask)))  # (batch, queries, d_model)
 
-# %% ../../nbs/09_transformer.ipynb #c2a37017
+# %% ../../nbs/25_fast_search.ipynb #ffa4468a
+from .masks import Attend
+
+# %% ../../nbs/25_fast_search.ipynb #56503321
 def share_heads(attend: Attend) -> Attend:
     """`attend`, for keys and values that may have fewer heads than the queries have."""
 

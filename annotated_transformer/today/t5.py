@@ -94,11 +94,11 @@ class T5(Transformer):
     def encode(self, source: Tensor, kernel: Kernel = literal) -> Memory:
         mask, place = padding_mask(source), torch.arange(source.size(1), device=source.device)
         own = self.encoder_bias(mask, (place[None, :] - place[:, None])[None])
-        return Memory(self.decoder.read(self.encoder(self.embedding(source), own)), mask)
+        return Memory(self.encoder(self.embedding(source), own), mask)
 
     def decode(self, target: Tensor, memory: Memory, kernel: Kernel = literal) -> Tensor:
-        own = [self.past_kernel(target_mask(target))] * len(self.decoder.layers)
-        return self.decoder(self.embedding(target), memory.keys_values, own, kernel(memory.mask))
+        own = self.past_kernel(target_mask(target))
+        return self.decoder(self.embedding(target), memory.encoded, own, kernel(memory.mask))
 
     def logits(self, hidden: Tensor) -> Tensor:
         return self.output(hidden)

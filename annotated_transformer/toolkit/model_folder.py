@@ -1,6 +1,7 @@
 """The model folder: `model.json`, `weights.safetensors` and `subwords.model`. No pickles."""
 
 import os
+import shlex
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -25,6 +26,7 @@ from .system.files import interpreting, read_json, user_path, write_bytes, write
 FORMAT = 3  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
 CARD = "README.md"
+CODE = "architecture.py"  # a reader's own model. It runs only if the user names it.
 MISMATCH = "mismatch.txt"  # why the folder does not hold all of the model that was trained
 SHIPPED = Path(__file__).parents[1] / "models"
 
@@ -155,6 +157,11 @@ def _read_trained(
         raise _misfit(folder)
     building.check_fits(config, str(folder / MODEL))
     if why := identity.difference(trained_as, identity.identify(kind, config), folder / MODEL):
+        if trained_as and kind is Transformer and (folder / CODE).is_file():
+            why = (
+                f"it was trained as {trained_as.name}, whose code is in the folder. If you trust "
+                f"that code, add --architecture {shlex.quote(f'{folder / CODE}:{trained_as.name}')}"
+            )
         raise InputError(f"cannot open {folder}: {why}")
     with nullcontext() if trained_as else building.SkipInitialisation():
         model = building.build(config, kind=kind) if trained_as else Transformer(config)

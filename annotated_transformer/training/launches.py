@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from ..model.masks import Attend
+from ..model.attention import Mask, attention
 from annotated_transformer.model.multihead import (
     KeysValues,
     MultiHeadAttention,
@@ -41,11 +41,11 @@ class _JoinedAttention(MultiHeadAttention):
         k, v = _together(x, [self.w_k, self.w_v], self.heads)
         return k, v
 
-    def forward(self, x: Tensor, attend: Attend, other: KeysValues | None = None) -> Tensor:
-        if other:  # the queries come from one sentence, and the keys and values from another
-            return super().forward(x, attend, other)
+    def forward(self, x: Tensor, mask: Mask = None, context: Tensor | None = None) -> Tensor:
+        if context is not None:  # the keys and values come from another sentence
+            return super().forward(x, mask, context)
         q, k, v = _together(x, [self.w_q, self.w_k, self.w_v], self.heads)
-        output: Tensor = self.w_o(join_heads(attend(q, k, v)))
+        output: Tensor = self.w_o(join_heads(attention(q, k, v, mask)))
         return output
 
 # %% ../../nbs/35_launches.ipynb #9d41c6b3

@@ -15,6 +15,7 @@ from annotated_transformer.data.batches import Sentences
 from annotated_transformer.decoding.beam import ask_model
 from annotated_transformer.decoding.greedy import plain_greedy
 from benchmarks.chapter import code_cells, run_chapter
+from book.solutions import answer_file
 from tests.helpers import ROOT
 from tests.simulated_gpu import simulated_gpu
 from tests.toolkit.hub.published import publish
@@ -25,7 +26,8 @@ NARROW = {"d_model=768, d_ff=3072": "d_model=24, d_ff=24"}
 # What is replaced in the code of each recorded chapter, to make it tiny.
 SHRUNK = {
     "20_translator": LAB
-    | {"6000, 3, 3, d_model=256, d_ff=512": "600, 1, 1, d_model=16, d_ff=16", "1000, 40": "9, 1"},
+    | {"6000, 3, 3, d_model=256, d_ff=512": "600, 1, 1, d_model=16, d_ff=16", "1000, 40": "9, 1"}
+    | {"valid[:100]": "valid[:2]", "scores_on(test,": "scores_on(test[:9],"},
     "22_change_one_thing": LAB
     | {", 4, {}": ', 1, {"layers": 1, "d_model": 16, "d_ff": 16, "warmup": 9, "beam_size": 1}'},
     "23_papers_run": LAB
@@ -49,7 +51,11 @@ SHRUNK = {
         "islice(coming, 60)": "islice(coming, 3)",
     },
 }
-SAYS = {"22_change_one_thing": ["Obvious decodes differently step by step", "trained as Rotary"]}
+SAYS = {
+    "19_your_own": ["Yours: 19 of 19"],
+    "20_translator": ["Yours: 19 of 19", "an ordinary model folder"],
+    "22_change_one_thing": ["Obvious decodes differently step by step", "trained as Rotary"],
+}
 # Random models of those sizes stand in for the published ones.
 PUBLISHED = {
     "45_gpt2": (
@@ -113,7 +119,7 @@ def test_a_chapter_runs_where_there_is_a_gpu(chapter, tmp_path, monkeypatch, cap
     if chapter in PUBLISHED:
         stand_in(chapter, tmp_path)
     with simulated_gpu(), torch.enable_grad(), plt.rc_context():
-        names = run_chapter(chapter, SHRUNK.get(chapter, {}))
+        names = run_chapter(chapter, SHRUNK.get(chapter, {}), answer_file())
     plt.close("all")
     metadata = json.loads((ROOT / f"nbs/{chapter}.ipynb").read_bytes())["metadata"]
     assert ("mystnb" in metadata) == (chapter in SHRUNK)

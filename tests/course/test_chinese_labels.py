@@ -9,12 +9,11 @@ import torch
 import annotated_transformer as at
 from annotated_transformer.course import example, interactive
 from annotated_transformer.course.beam_example import NEXT
-from annotated_transformer.course.exercises import verdict
-from annotated_transformer.course.exercises.assembly import gather
+from annotated_transformer.course.exercises import mark
 from annotated_transformer.course.i18n import tr
 from annotated_transformer.toolkit import i18n
+from book.solutions import SOLUTIONS
 from book.translation import messages
-from tests.course.printed import SOLUTIONS
 from tests.course.test_exercises import BUGGY, MISTAKES, marked
 from tests.course.test_interactive import STICKING_OUT
 
@@ -58,14 +57,6 @@ def test_a_planted_bug_is_explained_in_chinese(chinese, name):
     assert_chinese(marked(name))
 
 
-def test_a_right_answer_becomes_a_part(chinese, capsys):
-    def my_causal_mask(length):
-        return torch.ones(length, length).tril().bool()
-
-    assert gather({"my_causal_mask": my_causal_mask})["my_causal_mask"] is my_causal_mask
-    assert "你写的，正确" in capsys.readouterr().out
-
-
 def test_a_label_with_no_entry_stays_english(chinese):
     assert tr("{count} new words", count=3) == "3 new words"
 
@@ -75,7 +66,7 @@ def test_the_readers_text_is_neither_translated_nor_filled_in(chinese):
         raise ValueError(message)
 
     for message in ("Correct.", "{kind} {line} {"):
-        assert verdict(my_embed).endswith(f"“{message}”。")
+        assert f"({message})" in mark(my_embed).words
 
 
 def test_a_changed_message_is_fuzzy_and_keeps_its_old_english(tmp_path, monkeypatch):

@@ -2,6 +2,8 @@
 
 import ast
 import builtins
+import copy
+import linecache
 import math
 import re
 from collections import Counter
@@ -11,11 +13,11 @@ from symtable import symtable
 import pytest
 import torch
 
-from annotated_transformer.course import example
-from annotated_transformer.course.exercises import CHECKS, verdict
+from annotated_transformer.course import answers, example
+from annotated_transformer.course.exercises import CHECKS, mark
 from annotated_transformer.data.subwords import BOS, EOS
+from book.solutions import CELLS, CHAPTERS, NOTEBOOKS, SOLUTIONS
 from tests.course.mistakes import decoding, model, pytorch, speed, today, training
-from tests.course.printed import CELLS, CHAPTERS, NOTEBOOKS, SOLUTIONS
 from tests.helpers import ROOT
 
 MISTAKES = [
@@ -33,6 +35,7 @@ IN_A_CHAPTER = {
     for name in getattr(module, "__all__", ())
 } | {
     "math": math,
+    "copy": copy,
     "re": re,
     "torch": torch,
     "nn": torch.nn,
@@ -43,18 +46,28 @@ IN_A_CHAPTER = {
     "EOS": EOS,
     "example": example,
 }
+_COMPILED = [compile(code, "solution", "exec") for code in SOLUTIONS.values()]
+
+
+def typed(code, names):
+    """Run `code` as a notebook's cell, whose source can be looked up."""
+    place = f"cell {hash(code)}"
+    linecache.cache[place] = len(code), None, code.splitlines(True), place
+    exec(compile(code, place, "exec"), names)
+    return names
+
+
+def answer(name, code=""):
+    """The function in the exercise's cell, after `code` is typed over what it defines."""
+    names = dict(IN_A_CHAPTER)
+    for solution in _COMPILED:
+        exec(solution, names)
+    cell = [line for line in ast.parse(CELLS[name]).body if isinstance(line, ast.FunctionDef)]
+    return typed(code, typed("\n".join(map(ast.unparse, cell)), names))[name]
 
 
 def marked(name, code=""):
-    """The verdict on the exercise's cell, after `code` is typed over what it defines."""
-    names = dict(IN_A_CHAPTER)
-    for solution in SOLUTIONS.values():
-        exec(solution, names)
-    cell = ast.parse(CELLS[name])
-    cell.body = [line for line in cell.body if not isinstance(line, ast.Expr)]
-    exec(ast.unparse(cell), names)
-    exec(code, names)
-    return verdict(names[name])
+    return mark(answer(name, code)).words
 
 
 def used_in(scope):
@@ -65,6 +78,10 @@ def used_in(scope):
 
 def test_every_check_has_a_cell_a_solution_and_a_mistake():
     assert CHECKS.keys() == CELLS.keys() == SOLUTIONS.keys()
+    assert [name for names in answers.CHAPTERS.values() for name in names] == list(CELLS)
+    assert all(
+        CELLS[name] in CHAPTERS[c] for c, names in answers.CHAPTERS.items() for name in names
+    )
     assert CHECKS.keys() == {name for name, *_ in MISTAKES} | set(BUGGY)
 
 
@@ -75,7 +92,7 @@ def test_a_chapter_closes_with_two_folded_answers(chapter):
 
 @pytest.mark.parametrize("name", SOLUTIONS)
 def test_the_solution_passes(name):
-    assert marked(name, SOLUTIONS[name]) == "Correct."
+    assert {mark(answer(name, SOLUTIONS[name]), seed).words for seed in range(3)} == {"Correct."}
 
 
 @pytest.mark.parametrize("name", SOLUTIONS)
@@ -92,7 +109,7 @@ def test_the_chapter_has_every_name_that_the_solution_uses(name):
 def test_the_cell_as_it_is_given_does_not(name):
     found = marked(name)
     assert found.startswith("Not yet" if name in BUGGY else "Not tried")
-    assert "your function raised" not in found  # a bug to find is one that runs
+    assert "at `" not in found  # a bug to find is one that runs
 
 
 @pytest.mark.parametrize(("name", "old", "new", "message"), MISTAKES)

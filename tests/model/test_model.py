@@ -51,7 +51,7 @@ def test_layers_equal_pytorchs(side, pre_norm, kernel):
     if side == "encoder":
         found, wanted = ours(x, cross), theirs(x, src_key_padding_mask=source == 0)
     else:
-        found = ours(y, ours.cross_attention.keys_values(x), kernel(target_mask(target)), cross)
+        found = ours(y, x, kernel(target_mask(target)), cross)
         wanted = theirs(y, x, ~causal_mask(4), None, target == 0, source == 0)
     assert_close(found, wanted)
     direction = torch.randn_like(found)
@@ -145,7 +145,9 @@ def test_parameter_counts(preset, count):
 def test_d_k_and_d_v_may_differ_from_each_other_and_from_the_share(kernel):
     model = tiny_model(d_model=15, heads=2, d_k=3, d_v=5, decoder_layers=1).double()
     source, target = random_ids([4, 2]), random_ids([3, 5])
-    assert model.encode(source).keys_values[0][1].shape == (2, 2, 4, 5)
+    assert model.decoder.layers[0].cross_attention.keys_values(model.encode(source).encoded)[
+        1
+    ].shape == (2, 2, 4, 5)
     assert_close(model(source, target, kernel), model(source, target))
 
 

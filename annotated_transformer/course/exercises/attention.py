@@ -1,7 +1,6 @@
 """The exercises of the chapters on attention, masks and heads."""
 
 import math
-from copy import deepcopy
 from itertools import product
 from typing import Any
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
-from annotated_transformer.course.exercises.linking import STAND_INS, alone, wired
+from annotated_transformer.course.exercises.linking import STAND_INS, wired
 from annotated_transformer.course.exercises.stand_ins import my_multi_head
 from annotated_transformer.course.exercises.weights import changed, random_weights
 from annotated_transformer.course.i18n import tr
@@ -27,7 +26,9 @@ def check_my_attention(answer: Answer) -> None:
             "the scores are divided by d_k, not by its root": (dots / 16).softmax(-1) @ v,
             "the scores are the weights as they stand; softmax is missing": dots / 4 @ v,
             "divide the scores before the softmax, not the weights after": dots.softmax(-1) / 4 @ v,
-            "d_k is the width of a key, not of a value": (dots / 3).softmax(-1) @ v,
+            "d_k is the number of a key's dimensions, not of a value's": (dots / 3).softmax(-1) @ v,
+            "d_k is the size of the last axis, not the number of keys": (dots / 5**0.5).softmax(-1)
+            @ v,
             "softmax runs over the queries; each query's weights must sum to 1": (dots / 4).softmax(
                 -2
             )
@@ -55,10 +56,10 @@ def check_my_self_attention(answer: Answer) -> None:
         ),
         "the matrices need no transposing": attention(x @ w_q.T, x @ w_k.T, x @ w_v.T),
     }
-    same(alone(answer)(x, w_q, w_k, w_v), attention(q, k, v), "4 tokens of width 4", mistakes)
+    same(answer(x, w_q, w_k, w_v), attention(q, k, v), "4 tokens of 4 dimensions", mistakes)
     x, matrices = torch.randn(2, 3, 4), torch.randn(3, 4, 2)
     right = attention(x @ matrices[0], x @ matrices[1], x @ matrices[2])
-    same(alone(answer)(x, *matrices), right, "x of shape (2, 3, 4) and d_k = 2")
+    same(answer(x, *matrices), right, "x of shape (2, 3, 4) and d_k = 2")
 
 
 def check_mix_values(answer: Answer) -> None:
@@ -109,12 +110,12 @@ def check_my_causal_mask(answer: Answer) -> None:
 
 
 def check_my_masked_attention(answer: Answer) -> None:
-    q, k, v = torch.randn(2, 3, 4, 16), torch.randn(2, 3, 4, 16), torch.randn(2, 3, 4, 9)
+    q, k, v = torch.randn(2, 3, 5, 16), torch.randn(2, 3, 5, 16), torch.randn(2, 3, 5, 9)
     scores = q @ k.mT / 4
-    padding = padding_mask(torch.tensor([[3, 4, 5, 0], [6, 7, 0, 0]]))
+    padding = padding_mask(torch.tensor([[3, 4, 5, 2, 0], [6, 7, 0, 0, 0]]))
     for mask, case in [
         (padding, tr("a padding mask")),
-        (causal_mask(4), tr("a causal mask")),
+        (causal_mask(5), tr("a causal mask")),
     ]:
         weights = {
             "the mask has no effect; `masked_fill` returns a new tensor, which you must keep": (
@@ -129,9 +130,12 @@ def check_my_masked_attention(answer: Answer) -> None:
                 scores.softmax(-1) * mask
             ),
             "the scores are not scaled; divide them by √d_k": attention_weights(q * 4, k, mask),
+            "d_k is the size of the last axis, not the number of keys": attention_weights(
+                q * 4 / 5**0.5, k, mask
+            ),
         }
         mistakes = {message: wrong @ v for message, wrong in weights.items()}
-        same(answer(q, k, v, mask.clone()), attention(q, k, v, mask), case, mistakes)
+        same(answer(q, k, v, mask), attention(q, k, v, mask), case, mistakes)
 
 
 def check_attend_to_past(answer: Answer) -> None:
@@ -175,9 +179,9 @@ def check_my_split_heads(answer: Answer) -> None:
     x = torch.arange(120.0).view(2, 5, 12)
     mistakes = {
         "that mixes different tokens; split the last axis, then swap two axes": x.view(2, 3, 5, 4),
-        "the heads are interleaved; head 0 takes the first d columns": x.view(2, 5, 4, 3).permute(
-            0, 3, 1, 2
-        ),
+        "the heads are interleaved; head 0 takes the first d dimensions": x.view(
+            2, 5, 4, 3
+        ).permute(0, 3, 1, 2),
     }
     same(answer(x, 3), split_heads(x, 3), "x of shape (2, 5, 12) and 3 heads", mistakes)
     same(answer(x[:1], 2), split_heads(x[:1], 2), "x of shape (1, 5, 12) and 2 heads")
@@ -195,7 +199,7 @@ def check_join_back(answer: Answer) -> None:
             )
         )
     mistakes = {
-        "the heads are interleaved; head 0 fills the first d columns": (
+        "the heads are interleaved; head 0 fills the first d dimensions": (
             x.permute(0, 2, 3, 1).flatten(2)
         )
     }
@@ -204,26 +208,26 @@ def check_join_back(answer: Answer) -> None:
 
 def check_my_multi_head(answer: Answer) -> None:
     w = random_weights().encoder[0].self_attention
-    x, other = torch.randn(2, 2, 4, 12)
+    x, context = torch.randn(2, 2, 4, 12)
     mask = padding_mask(torch.tensor([[3, 4, 5, 6], [7, 8, 0, 0]]))
 
     def with_weights(**changes: Any) -> Tensor:
-        return my_multi_head(x, other, mask, changed(w, **changes))
+        return my_multi_head(x, context, mask, changed(w, **changes))
 
     def with_attention(function: Answer) -> Any:
         parts = wired(STAND_INS | {"my_masked_attention": function})
-        return parts["my_multi_head"](x, other, mask, w)
+        return parts["my_multi_head"](x, context, mask, w)
 
     values = split_heads(x @ w.W_V + w.b_V, w.heads)
     mistakes = {
-        "the keys and values must be made from `other`": my_multi_head(x, x, mask, w),
-        "the queries are made from `x`, and the keys and values from `other`": my_multi_head(
-            other, x, mask, w
+        "the keys and values must be made from `context`": my_multi_head(x, x, mask, w),
+        "the queries are made from `x`, and the keys and values from `context`": my_multi_head(
+            context, x, mask, w
         ),
-        "the values are made from `other`, as the keys are": with_attention(
+        "the values are made from `context`, as the keys are": with_attention(
             lambda q, k, _, mask: attention(q, k, values, mask)
         ),
-        "the mask is not used": my_multi_head(x, other, torch.ones_like(mask), w),
+        "the mask is not used": my_multi_head(x, context, torch.ones_like(mask), w),
         "the joined heads must still go through W_O": with_weights(
             W_O=torch.eye(12), b_O=0 * w.b_O
         ),
@@ -239,7 +243,7 @@ def check_my_multi_head(answer: Answer) -> None:
             lambda *given: split_heads(attention(*given).reshape(x.shape), w.heads)
         ),
     }
-    found = alone(answer)(*deepcopy((x, other, mask, w)))
-    same(found, with_weights(), "x and other of shape (2, 4, 12), and 3 heads", mistakes)
-    given = x[:, :3], other, mask, changed(w, heads=2)
-    same(alone(answer)(*deepcopy(given)), my_multi_head(*given), "3 queries, 4 keys and 2 heads")
+    found = answer(x, context, mask, w)
+    same(found, with_weights(), "x and context of shape (2, 4, 12), and 3 heads", mistakes)
+    given = x[:, :3], context, mask, changed(w, heads=2)
+    same(answer(*given), my_multi_head(*given), "3 queries, 4 keys and 2 heads")

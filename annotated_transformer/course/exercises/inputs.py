@@ -6,7 +6,6 @@ from itertools import combinations
 import torch
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
-from annotated_transformer.course.exercises.linking import alone
 from annotated_transformer.course.i18n import tr
 from annotated_transformer.model.embeddings import sinusoids
 
@@ -67,7 +66,7 @@ def check_my_embed(answer: Answer) -> None:
     ids = torch.tensor([[3, 4, 5], [8, 3, 3]])
     for d_model in (4, 6):
         table = torch.randn(9, d_model)
-        rows, given = table[ids], table.clone()
+        rows = table[ids]
         mistakes = {
             "those are the right rows, but they are not multiplied by √d_model": rows,
             "multiply by the root of d_model, not by d_model": rows * d_model,
@@ -75,23 +74,25 @@ def check_my_embed(answer: Answer) -> None:
             "d_model is the number of the table's columns, not of its rows": rows * 3,
         }
         case = tr("ids of shape (2, 3) and a table of shape (9, {d_model})", d_model=d_model)
-        same(answer(ids, given), rows * math.sqrt(d_model), case, mistakes)
-        if not given.equal(table):
-            raise WrongAnswerError("the table itself was changed, so a second call would be wrong")
+        same(answer(ids, table), rows * math.sqrt(d_model), case, mistakes)
 
 
 def check_my_sinusoids(answer: Answer) -> None:
-    right = sinusoids(7, 8)
+    right, steep = sinusoids(7, 8), torch.arange(7.0)[:, None] / 100 ** torch.arange(4)
     angle = torch.arange(7.0)[:, None] / 10000 ** (torch.arange(8) / 8)
     mistakes = {
         "all sines come before all cosines; the paper interleaves them": torch.cat(
             [right[:, 0::2], right[:, 1::2]], dim=1
         ),
-        "columns 2i and 2i + 1 must share one frequency": torch.where(
+        "dimensions 2i and 2i + 1 must share one frequency": torch.where(
             torch.arange(8) % 2 == 0, angle.sin(), angle.cos()
         ),
+        "the exponent is doubled: an `i` that goes up in steps of 2 is already 2i": torch.stack(
+            [steep.sin(), steep.cos()], dim=-1
+        ).flatten(1),
+        "the exponent is 2i / d_model, and its 2 is missing": sinusoids(7, 16)[:, :8],
         "positions count from 0": sinusoids(8, 8)[1:],
-        "the even columns hold the sines, and the odd ones the cosines": right[
+        "the even dimensions hold the sines, and the odd ones the cosines": right[
             :, torch.arange(8) ^ 1
         ],
     }
@@ -106,7 +107,7 @@ def check_add_positions(answer: Answer) -> None:
             torch.randn(batch, length, 4),
             tr("x of shape ({batch}, {length}, 4)", batch=batch, length=length),
         )
-        added = shaped(answer(x.clone(), table), x, case) - x
+        added = shaped(answer(x, table), x, case) - x
         if added[0, 0].allclose(added[0, 1], atol=1e-5):
             raise WrongAnswerError(
                 "the first and second tokens of a sentence had the same vector added to them, "
@@ -133,7 +134,7 @@ def check_my_input(answer: Answer) -> None:
             length=length,
             d_model=d_model,
         )
-        same(alone(answer)(ids, table.clone()), rows * root + positions, case, mistakes)
+        same(answer(ids, table), rows * root + positions, case, mistakes)
 
 
 def check_turn(answer: Answer) -> None:

@@ -1,7 +1,6 @@
 """The exercises of the chapters on the encoder and the decoder."""
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from functools import partial
 from types import SimpleNamespace as Weights
 
@@ -11,7 +10,6 @@ from torch.nn import functional as F
 
 from annotated_transformer.course.exercises import stand_ins
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
-from annotated_transformer.course.exercises.linking import alone
 from annotated_transformer.course.exercises.stand_ins import (
     my_feed_forward,
     my_layer_norm,
@@ -27,8 +25,8 @@ _PADDING = padding_mask(torch.tensor([[3, 4, 5, 6], [7, 8, 0, 0]]))
 
 
 def check_normalise(answer: Answer) -> None:
-    x, case = torch.tensor([[1.0, 0, 2, 1], [1, 3, 0, 1]]), tr("two tokens of width 4")
-    spread = float(shaped(answer(x.clone()), x, case)[0].square().mean())
+    x, case = torch.tensor([[1.0, 0, 2, 1], [1, 3, 0, 1]]), tr("two tokens of 4 dimensions")
+    spread = float(shaped(answer(x), x, case)[0].square().mean())
     if abs(spread - 1) > 1e-3:
         raise WrongAnswerError(
             tr(
@@ -48,7 +46,7 @@ def check_normalise(answer: Answer) -> None:
             )
         )
     x = torch.randn(2, 3, 6)
-    same(answer(x.clone()), F.layer_norm(x, [6]), "x of shape (2, 3, 6)")
+    same(answer(x), F.layer_norm(x, [6]), "x of shape (2, 3, 6)")
 
 
 def check_my_layer_norm(answer: Answer) -> None:
@@ -59,7 +57,7 @@ def check_my_layer_norm(answer: Answer) -> None:
         normalised = {
             "the variance is divided by n - 1": centred / (variance * 12 / 11 + 1e-5).sqrt(),
             "ε belongs inside the root": centred / (variance.sqrt() + 1e-5),
-            "ε is missing": centred / variance.sqrt(),
+            "ε is missing, or far too small; it is 1e-5": centred / variance.sqrt(),
             "divide by the root of the variance": centred / (variance + 1e-5),
             "each token needs its own mean and variance": F.layer_norm(x, x.shape),
         }
@@ -68,7 +66,13 @@ def check_my_layer_norm(answer: Answer) -> None:
             "β is not added": w.gamma * plain,
             "multiply by γ first, and then add β": w.gamma * (plain + w.beta),
         }
-        same(answer(x.clone(), w), my_layer_norm(x, w), "x of shape (2, 3, 12)", mistakes)
+        found = shaped(answer(x, w), x, "x of shape (2, 3, 12)")
+        # If only ε differs, the size of each normalised row says which it was.
+        eps = (variance / ((found - w.beta) / w.gamma).square().mean(-1, True) - variance).median()
+        if eps > 1e-10:
+            message = tr("ε is about {eps}, and the book's is 1e-5", eps=f"{eps:.0e}")
+            mistakes[message] = w.gamma * centred / (variance + eps).sqrt() + w.beta
+        same(found, my_layer_norm(x, w), "x of shape (2, 3, 12)", mistakes)
 
 
 def check_my_feed_forward(answer: Answer) -> None:
@@ -81,9 +85,12 @@ def check_my_feed_forward(answer: Answer) -> None:
         "b_1 is added before max(0, ·)": ((x @ w.W_1).relu() + w.b_1) @ w.W_2 + w.b_2,
         "the biases are missing": (x @ w.W_1).relu() @ w.W_2,
         "b_2 is missing": right - w.b_2,
+        "the paper's activation function is ReLU; try GELU later, in your file": (
+            F.gelu(wide) @ w.W_2 + w.b_2
+        ),
         "leave the residual connection to the layer": x + right,
     }
-    same(answer(x.clone(), w), right, "x of shape (2, 3, 12)", mistakes)
+    same(answer(x, w), right, "x of shape (2, 3, 12)", mistakes)
 
 
 def _wrongly_wrapped(
@@ -133,7 +140,7 @@ def check_my_encoder_layer(answer: Answer) -> None:
     }
     mistakes = _wrongly_wrapped(x, sublayers, [w.norm_1, w.norm_2])
     mistakes[tr("the mask is not used")] = stand_ins.my_encoder_layer(x, _PADDING | True, w)
-    found = alone(answer)(*deepcopy((x, _PADDING, w)))
+    found = answer(x, _PADDING, w)
     same(found, stand_ins.my_encoder_layer(x, _PADDING, w), "x of shape (2, 4, 12)", mistakes)
 
 
@@ -160,7 +167,7 @@ def check_consult(answer: Answer) -> None:
 
 def check_through_sublayers(answer: Answer) -> None:
     y, case = torch.randn(2, 3, 4), tr("y of shape (2, 3, 4)")
-    if not shaped(answer(y.clone(), [torch.zeros_like] * 3), y, case).any():
+    if not shaped(answer(y, [torch.zeros_like] * 3), y, case).any():
         raise WrongAnswerError(
             "with sub-layers that have nothing to add, and so return zeros, every token comes "
             "out as zeros; it should still be itself, normalised"
@@ -174,7 +181,7 @@ def check_through_sublayers(answer: Answer) -> None:
     for sublayer in sublayers.values():
         right = F.layer_norm(right + sublayer(right), [4])
     mistakes = _wrongly_wrapped(y, sublayers, [Weights(gamma=None, beta=None)] * 2)
-    same(answer(y.clone(), list(sublayers.values())), right, case, mistakes)
+    same(answer(y, list(sublayers.values())), right, case, mistakes)
 
 
 def check_my_decoder_layer(answer: Answer) -> None:
@@ -196,7 +203,7 @@ def check_my_decoder_layer(answer: Answer) -> None:
         "cross-attention looks at the source, so it takes `source_mask`": right(
             y, encoded, own, own, w
         ),
-        "self-attention can see the future; it takes `own_mask`": right(
+        "self-attention can see the future; it takes `target_mask`": right(
             y, encoded, _PADDING, _PADDING, w
         ),
         "cross-attention has weights of its own": right(
@@ -213,6 +220,6 @@ def check_my_decoder_layer(answer: Answer) -> None:
         ),
     }
     given = y, encoded, own, _PADDING, w
-    same(alone(answer)(*deepcopy(given)), right(*given), "4 tokens on each side", mistakes)
+    same(answer(*given), right(*given), "4 tokens on each side", mistakes)
     given = y[:, :3], encoded, causal_mask(3), _PADDING, w
-    same(alone(answer)(*deepcopy(given)), right(*given), "4 source and 3 target tokens")
+    same(answer(*given), right(*given), "4 source and 3 target tokens")

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
-from annotated_transformer.course.exercises.linking import STAND_INS, alone, wired
+from annotated_transformer.course.exercises.linking import STAND_INS, wired
 from annotated_transformer.course.exercises.stand_ins import (
     my_decode,
     my_encode,
@@ -63,10 +63,10 @@ def check_my_encode(answer: Answer) -> None:
             "my_encode", my_input=STAND_INS["my_embed"]
         )(_SOURCE, w),
     }
-    found = alone(answer)(*deepcopy((_SOURCE, w)))
+    found = answer(_SOURCE, w)
     same(found, my_encode(_SOURCE, w), "a source of shape (2, 4) and two layers", mistakes)
     w.encoder.append(w.encoder[0])
-    same(alone(answer)(*deepcopy((_SOURCE, w))), my_encode(_SOURCE, w), "three layers")
+    same(answer(_SOURCE, w), my_encode(_SOURCE, w), "three layers")
 
 
 def check_my_decode(answer: Answer) -> None:
@@ -87,21 +87,31 @@ def check_my_decode(answer: Answer) -> None:
             ),
         )(*given, w),
     }
-    found = alone(answer)(*deepcopy((*given, w)))
+    found = answer(*given, w)
     same(found, my_decode(*given, w), "4 tokens on each side", mistakes)
     given = _TARGET[:, :3], encoded, mask
-    found = alone(answer)(*deepcopy((*given, w)))
+    found = answer(*given, w)
     same(found, my_decode(*given, w), "4 source and 3 target tokens")
+    given = _TARGET.where(_SOURCE != 0, 0), encoded, mask
+    mistakes = {
+        "the target's padding is not hidden; join both masks with &": _with(
+            "my_decode", my_padding_mask=lambda ids: padding_mask(ids) | True
+        )(*given, w)
+    }
+    same(answer(*given, w), my_decode(*given, w), "a padded target", mistakes)
 
 
 def check_my_transformer(answer: Answer) -> None:
     w = random_weights()
-    right, found = my_transformer(_SOURCE, _TARGET, w), alone(answer)(_SOURCE, _TARGET, deepcopy(w))
+    right, found = my_transformer(_SOURCE, _TARGET, w), answer(_SOURCE, _TARGET, w)
     if getattr(found, "shape", None) == (2, 4, 12):
         raise WrongAnswerError("those are the decoder's vectors; score them against the table")
     unmasked = my_decode(_TARGET, my_encode(_SOURCE, w), padding_mask(_TARGET), w)
     mistakes = {
         "those are probabilities; return the logits, before softmax": right.softmax(-1),
+        "those are log-probabilities; return the logits, since the loss takes the softmax": (
+            right.log_softmax(-1)
+        ),
         "the factor √d_model is for the input alone": right * 12**0.5,
         "the encoder reads the source, and the decoder the target": my_transformer(
             _TARGET, _SOURCE, w
@@ -134,12 +144,10 @@ def check_without_head(answer: Answer) -> None:
     x, mask = torch.randn(2, 4, 12), padding_mask(_SOURCE)
     for heads, head in [(3, 1), (2, 0)]:
         w = changed(random_weights().encoder[0].self_attention, heads=heads)
-        given, keep = deepcopy(w), torch.arange(12) // (12 // heads) != head
-        found = answer(given, head)
+        keep = torch.arange(12) // (12 // heads) != head
+        found = answer(w, head)
         if not hasattr(found, "W_O"):
             raise WrongAnswerError("return all of the attention's weights, in the form of `w`")
-        if not all(getattr(given, n).equal(t) for n, t in vars(w).items() if n != "heads"):
-            raise WrongAnswerError("`w` itself was changed; work on a deep copy")
         wrong = {
             "the head is still at work": w,
             "the columns of W_O are the outputs, which all heads share; a head has rows": changed(

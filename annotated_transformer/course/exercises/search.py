@@ -12,6 +12,7 @@ from torch import Tensor
 
 from annotated_transformer.course.beam_example import NEXT
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
+from annotated_transformer.course.exercises.stand_ins import my_beam
 from annotated_transformer.course.i18n import tr
 from annotated_transformer.decoding.beam import Beam, Tokens, length_penalty
 from annotated_transformer.decoding.greedy import plain_greedy
@@ -201,15 +202,19 @@ def _beam(
     return list(max(finished)[1][:-1])
 
 
-_BEAM_MISTAKES: dict[str, Callable[[_Table, int, float], Sequence[str]]] = {
-    "the winner ends with EOS; leave it out": lambda *case: [*_beam(*case), "EOS"],
-    "that is greedy decoding; keep `beam_size` hypotheses": lambda t, _, a: _beam(t, 1, a),
-    "nothing is dropped; cut all the candidates back to `beam_size` together": lambda t, _, a: (
-        _beam(t, len(t) ** 2, a)
+_BEAM_MISTAKES: dict[str, Callable[..., Sequence[str]]] = {
+    "the winner ends with EOS; leave it out": lambda *case, **stop: [*_beam(*case, **stop), "EOS"],
+    "that is greedy decoding; keep `beam_size` hypotheses": lambda t, _, a, **stop: _beam(t, 1, a),
+    "nothing is dropped; cut all the candidates back to `beam_size` together": (
+        lambda t, _, a, **stop: _beam(t, len(t) ** 2, a, **stop)
     ),
-    "the length penalty has no effect on the winner": lambda t, size, _: _beam(t, size, 0),
+    "the length penalty has no effect on the winner": lambda t, size, _, **stop: _beam(
+        t, size, 0, **stop
+    ),
     "candidates are ranked by their last word; add the parent's log P": partial(_beam, carried=0),
-    "it stops at the first finished hypothesis; a later one may win": partial(_beam, enough=1),
+    "it stops at the first finished hypothesis; a later one may win": lambda *case, **_: _beam(
+        *case, enough=1
+    ),
     "multiplying by the length penalty punishes long translations more; divide": partial(
         _beam, score=lambda log_p, lp: log_p * lp
     ),
@@ -225,18 +230,16 @@ def check_my_beam(answer: Answer) -> None:
     cases += [(_random_table(seed), 2 + seed % 2, 1.5) for seed in range(30)]
     # One word against none, by margins that tell the mistakes in the score apart.
     cases += [({(): {"a": p, "EOS": 1 - p}, ("a",): {"EOS": 1}}, 2, 1) for p in (0.9, 0.53, 0.52)]
-    # A search may also stop once enough have finished, so keep the cases where that is the same.
-    cases = [case for case in cases if _beam(*case) == _beam(*case, enough=case[1])]
-    found = [_listed(answer(*case), str, tr("words")) for case in cases]
-    wrong = [
-        (case, words) for case, words in zip(cases, found, strict=True) if words != _beam(*case)
-    ]
-    if not wrong:
+    results = [_listed(answer(*case), str, tr("words")) for case in cases]
+    # It may stop as the exercise says, or as the chapter does, or go on until the beam is empty.
+    right = [_beam(*case, enough=case[1]) for case in cases]
+    if results in (right, *([search(*case) for case in cases] for search in (my_beam, _beam))):
         return
+    wrong = [each for each in zip(cases, results, right, strict=True) if each[1] != each[2]]
     for message, mistaken in _BEAM_MISTAKES.items():
-        if found == [mistaken(*case) for case in cases]:
+        if any(results == [mistaken(*case, enough=n * case[1]) for case in cases] for n in (1, 99)):
             raise WrongAnswerError(message)
-    (table, beam_size, alpha), words = wrong[0]
+    (table, beam_size, alpha), words, wanted = wrong[0]
     name = "NEXT" if table is NEXT else tr("another table")
     raise WrongAnswerError(
         tr(
@@ -246,7 +249,7 @@ def check_my_beam(answer: Answer) -> None:
             beam_size=beam_size,
             alpha=alpha,
             words=words,
-            wanted=_beam(table, beam_size, alpha),
+            wanted=wanted,
         )
     )
 

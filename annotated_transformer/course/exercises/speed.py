@@ -28,7 +28,7 @@ def check_mask_to_bias(answer: Answer) -> None:
 
 def check_my_dropout(answer: Answer) -> None:
     x = torch.full((200, 200), 2.0)
-    y = shaped(answer(x.clone(), 0.25), x, "a 200 × 200 input")
+    y = shaped(answer(x, 0.25), x, "a 200 × 200 input")
     if abs((dropped := (y == 0).float().mean().item()) - 0.25) > 0.02:
         raise WrongAnswerError(
             tr("with p = 0.25, {dropped} of the numbers were dropped", dropped=f"{dropped:.0%}")

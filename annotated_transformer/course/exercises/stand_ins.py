@@ -1,22 +1,24 @@
 """The book's versions of the functions that the reader builds, with the same signatures.
 
-They stand in for an answer that is in another chapter, or that is not written yet. Each calls the
-earlier ones by name, so `wiring.wired` can put a reader's function in the place of any of them.
+They stand in for an answer that is not written yet. Each calls the
+earlier ones by name, so `linking.wired` can put a reader's function in the place of any of them.
 """
 
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace as Weights
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from annotated_transformer.decoding.beam import Tokens, plain_beam_search
 from annotated_transformer.model.attention import attention
 from annotated_transformer.model.embeddings import sinusoids
 from annotated_transformer.model.masks import causal_mask, padding_mask
 from annotated_transformer.model.multihead import join_heads, split_heads
-from annotated_transformer.training.learning import BOS, EOS
+from annotated_transformer.training.learning import BOS, EOS, paper_rate, smoothed_loss
 
 
 def my_embed(ids: Tensor, table: Tensor) -> Tensor:
@@ -51,10 +53,10 @@ def my_split_heads(x: Tensor, heads: int) -> Tensor:
     return split_heads(x, heads)
 
 
-def my_multi_head(x: Tensor, other: Tensor, mask: Tensor, w: Weights) -> Tensor:
+def my_multi_head(x: Tensor, context: Tensor, mask: Tensor, w: Weights) -> Tensor:
     q = my_split_heads(x @ w.W_Q + w.b_Q, w.heads)
-    k = my_split_heads(other @ w.W_K + w.b_K, w.heads)
-    v = my_split_heads(other @ w.W_V + w.b_V, w.heads)
+    k = my_split_heads(context @ w.W_K + w.b_K, w.heads)
+    v = my_split_heads(context @ w.W_V + w.b_V, w.heads)
     return F.linear(join_heads(my_masked_attention(q, k, v, mask)), w.W_O.T, w.b_O)
 
 
@@ -72,9 +74,9 @@ def my_encoder_layer(x: Tensor, mask: Tensor, w: Weights) -> Tensor:
 
 
 def my_decoder_layer(
-    y: Tensor, encoded: Tensor, own_mask: Tensor, source_mask: Tensor, w: Weights
+    y: Tensor, encoded: Tensor, target_mask: Tensor, source_mask: Tensor, w: Weights
 ) -> Tensor:
-    y = my_layer_norm(y + my_multi_head(y, y, own_mask, w.self_attention), w.norm_1)
+    y = my_layer_norm(y + my_multi_head(y, y, target_mask, w.self_attention), w.norm_1)
     y = my_layer_norm(y + my_multi_head(y, encoded, source_mask, w.cross_attention), w.norm_2)
     return my_layer_norm(y + my_feed_forward(y, w.feed_forward), w.norm_3)
 
@@ -88,9 +90,9 @@ def my_encode(source: Tensor, w: Weights) -> Tensor:
 
 def my_decode(target: Tensor, encoded: Tensor, source_mask: Tensor, w: Weights) -> Tensor:
     y = my_input(target, w.table)
-    own_mask = my_padding_mask(target) & my_causal_mask(target.size(1))
+    target_mask = my_padding_mask(target) & my_causal_mask(target.size(1))
     for layer in w.decoder:
-        y = my_decoder_layer(y, encoded, own_mask, source_mask, layer)
+        y = my_decoder_layer(y, encoded, target_mask, source_mask, layer)
     return y
 
 
@@ -98,6 +100,14 @@ def my_transformer(source: Tensor, target: Tensor, w: Weights) -> Tensor:
     hidden = my_decode(target, my_encode(source, w), my_padding_mask(source), w)
     logits: Tensor = hidden @ w.table.T
     return logits
+
+
+def my_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    return smoothed_loss(logits, labels, smoothing)
+
+
+def my_rate(step: int, d_model: int, warmup: int) -> float:
+    return paper_rate(step, d_model, warmup)
 
 
 def my_greedy(model: Callable[[Tensor, Tensor], Tensor], source: Tensor, limit: int) -> list[int]:
@@ -108,3 +118,8 @@ def my_greedy(model: Callable[[Tensor, Tensor], Tensor], source: Tensor, limit: 
             break
         written.append(token)
     return written
+
+
+def my_beam(table: Mapping[Tokens, Mapping[str, float]], beam_size: int, alpha: float) -> list[str]:
+    _, winner = plain_beam_search(table.__getitem__, "EOS", beam_size, alpha, sys.maxsize)[0]
+    return list(winner[:-1])

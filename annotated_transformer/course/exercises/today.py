@@ -13,7 +13,7 @@ def check_my_gelu(answer: Answer) -> None:
         "erf takes x / √2": x * (1 + x.erf()) / 2,
         "Φ runs from 0 to 1, so halve it": 2 * F.gelu(x),
     }
-    same(answer(x.clone()), F.gelu(x), "x from -3 to 3", mistakes)
+    same(answer(x), F.gelu(x), "x from -3 to 3", mistakes)
 
 
 def check_text_log_prob(answer: Answer) -> None:
@@ -44,9 +44,7 @@ def check_my_rms_norm(answer: Answer) -> None:
         "take the mean of the squares, not their sum": gamma * F.normalize(x, dim=-1),
         "divide by the root of the mean square": gamma * x / (x.square().mean(-1, True) + 1e-6),
     }
-    same(
-        answer(x.clone(), gamma), F.rms_norm(x, [8], gamma, 1e-6), "x of shape (2, 3, 8)", mistakes
-    )
+    same(answer(x, gamma), F.rms_norm(x, [8], gamma, 1e-6), "x of shape (2, 3, 8)", mistakes)
 
 
 def check_add_bias(answer: Answer) -> None:
@@ -60,7 +58,7 @@ def check_add_bias(answer: Answer) -> None:
         )
     same(found, wanted, "zero scores and the biases 10 to 50")
     scores = torch.randn(3, 3)
-    same(answer(scores.clone(), bias), scores + wanted, "3 tokens")
+    same(answer(scores, bias), scores + wanted, "3 tokens")
 
 
 def check_my_gated(answer: Answer) -> None:

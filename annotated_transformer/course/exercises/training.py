@@ -36,7 +36,7 @@ def _loss(model: Transformer, batch: Batch, smoothing: float = 0.0) -> Tensor:
     return F.cross_entropy(logits, batch.labels, label_smoothing=smoothing)
 
 
-def check_smoothed_goal(answer: Answer) -> None:
+def check_target_distribution(answer: Answer) -> None:
     for label, size, smoothing in [(2, 5, 0.1), (0, 4, 0.4)]:
         hot = torch.eye(size)[label]
         kept, others = (1 - smoothing) * hot, smoothing * (1 - hot)
@@ -68,7 +68,7 @@ def check_my_loss(answer: Answer) -> None:
         ),
         "those are probabilities; take their logarithms": -(-each).exp().sum(),
     }
-    same(answer(logits.clone(), labels, 0.0), each.sum(), "five labels, unsmoothed", mistakes)
+    same(answer(logits, labels, 0.0), each.sum(), "five labels, unsmoothed", mistakes)
 
     everywhere = -logits.log_softmax(dim=-1).sum()
     mistakes = {
@@ -82,12 +82,12 @@ def check_my_loss(answer: Answer) -> None:
         ),
     }
     wanted = F.cross_entropy(logits, labels, reduction="sum", label_smoothing=0.2)
-    same(answer(logits.clone(), labels, 0.2), wanted, "a smoothing of 0.2", mistakes)
+    same(answer(logits, labels, 0.2), wanted, "a smoothing of 0.2", mistakes)
 
     labels = torch.tensor([4, EOS, PAD, EOS, PAD])
     each = F.cross_entropy(logits, labels, reduction="none", label_smoothing=0.2)
     mistakes = {"the places whose label is PAD were counted": each.sum()}
-    same(answer(logits.clone(), labels, 0.2), each[labels != PAD].sum(), "padded labels", mistakes)
+    same(answer(logits, labels, 0.2), each[labels != PAD].sum(), "padded labels", mistakes)
 
     found = answer(torch.tensor([[0.0, 0.0, 0.0, 200.0]], requires_grad=True), labels[1:2], 0.0)
     if not found.isfinite():
@@ -138,6 +138,19 @@ def check_loss_per_token(answer: Answer) -> None:
     same(answer(logits, labels), each[:3].mean().item(), "three labels and a PAD", mistakes)
 
 
+def check_my_rate(answer: Answer) -> None:
+    for step in (100, 16_000):
+        rising, falling = 512**-0.5 * step * 4000**-1.5, 512**-0.5 * step**-0.5
+        mistakes = {
+            "there is no warmup; take the lower of the two curves": falling,
+            "the rate never falls; take the lower of the two curves": rising,
+            "the factor of one over √d_model is missing": min(rising, falling) * 512**0.5,
+            "steps count from 1 already": paper_rate(step + 1, 512, 4000),
+        }
+        case = tr("step {step} of the base model", step=step)
+        same(answer(step, 512, 4000), min(rising, falling), case, mistakes, atol=0)
+
+
 def check_my_train_step(answer: Answer) -> None:
     model, batch = _model(), make_batch(_SOURCE, _TRANSLATION)
     # With plain descent a move is the rate times the gradient, so each fault shows in it.
@@ -167,7 +180,7 @@ def check_my_train_step(answer: Answer) -> None:
             "the weights moved at the optimiser's old rate; set the new one before the step": (
                 old_rate * gradient
             ),
-            "the second step used the first one's slopes too; clear them before backward": (
+            "the second step used the first one's gradients too; clear them before backward": (
                 rate * (gradient + old_gradient)
             ),
             "divide the loss by the number of labels before backward": (
@@ -184,18 +197,19 @@ def check_scheduled_step(answer: Answer) -> None:
     optimiser = paper_adam([weight])
     for step in (1, 2000, 16_000):
         before, weight.grad = weight.item(), torch.ones_like(weight)
-        answer(optimiser, step)
+        found = answer(optimiser, step)
         moved, rate = before - weight.item(), paper_rate(step, 512, 4000)
         if not math.isclose(moved, rate, rel_tol=1e-3):
             raise WrongAnswerError(
                 tr(
-                    "at step {step} the rate is {rate}, but a weight with a steady slope moved "
+                    "at step {step} the rate is {rate}, but a weight with a steady gradient moved "
                     "by {moved}",
                     step=step,
                     rate=f"{rate:.7f}",
                     moved=f"{moved:.7f}",
                 )
             )
+        same(found, rate, tr("step {step} of the base model", step=step), atol=0)
 
 
 def check_merge(answer: Answer) -> None:
@@ -338,5 +352,5 @@ def check_running_mean(answer: Answer) -> None:
         "the new value gets half the weight, and should get 1 / count": (mean + values[3]) / 2,
         "count already includes the new value": (4 * mean + values[3]) / 5,
     }
-    same(answer(mean.clone(), values[3], 4), values.mean(dim=0), "the fourth value", mistakes)
+    same(answer(mean, values[3], 4), values.mean(dim=0), "the fourth value", mistakes)
     same(answer(torch.zeros(3), values[0], 1), values[0], "the first value")

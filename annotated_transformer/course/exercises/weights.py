@@ -1,5 +1,6 @@
 """A model's weights as the exercises take them: plain tensors, named as in the paper."""
 
+from dataclasses import replace
 from types import SimpleNamespace as Weights
 from typing import Any
 
@@ -9,11 +10,13 @@ from torch import nn
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
 
+_SMALL = ModelConfig(20, encoder_layers=2, decoder_layers=2, d_model=12, d_ff=20, heads=3)
+
 
 def _maps(**maps: nn.Linear) -> Weights:
     """`nn.Linear` computes x @ weight.T + bias, so the paper's W is the transpose of its weight."""
-    matrices = {f"W_{name}": linear.weight.detach().T.clone() for name, linear in maps.items()}
-    biases = {f"b_{name}": linear.bias.detach().clone() for name, linear in maps.items()}
+    matrices = {f"W_{name}": linear.weight.T for name, linear in maps.items()}
+    biases = {f"b_{name}": linear.bias for name, linear in maps.items()}
     return Weights(**matrices, **biases)
 
 
@@ -31,28 +34,26 @@ def _layer(layer: Any) -> Weights:
         wrappers.insert(1, layer.around_cross)
     w.feed_forward = _maps(**{"1": layer.feed_forward.w_1, "2": layer.feed_forward.w_2})
     for i, wrapper in enumerate(wrappers, start=1):
-        gamma, beta = (p.detach().clone() for p in (wrapper.norm.weight, wrapper.norm.bias))
-        setattr(w, f"norm_{i}", Weights(gamma=gamma, beta=beta))
+        setattr(w, f"norm_{i}", Weights(gamma=wrapper.norm.weight, beta=wrapper.norm.bias))
     return w
 
 
 def weights_of(model: Transformer) -> Weights:
-    """Copies of all the weights of `model`, which must be built as the paper describes."""
+    """The weights of `model`, under the exercises' names. They are its own, and no copies."""
     if model.config.pre_norm or model.config.learned_positions:
         raise ValueError("the exercises build the paper's model: post-norm, with sinusoids")
     return Weights(
-        table=model.embedding.weight.detach().clone(),
+        table=model.embedding.weight,
         encoder=[_layer(layer) for layer in model.encoder.layers],
         decoder=[_layer(layer) for layer in model.decoder.layers],
     )
 
 
-def random_weights() -> Weights:
-    """Two layers a side, 12 wide with 3 heads. No bias is 0 and no γ is 1, so each one shows."""
-    config = ModelConfig(20, encoder_layers=2, decoder_layers=2, d_model=12, d_ff=20, heads=3)
-    model = Transformer(config).requires_grad_(False)
+def random_weights(config: ModelConfig = _SMALL, gradients: bool = False) -> Weights:
+    """No bias is 0 and no γ is 1, so each one shows."""
+    model = Transformer(replace(config, positions=1)).requires_grad_(gradients)
     for parameter in model.parameters():
-        parameter.add_(0.2 * torch.randn_like(parameter))
+        parameter.data += 0.7 / config.d_model**0.5 * torch.randn_like(parameter)
     return weights_of(model)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from annotated_transformer.decoding.cache import Stepper
+from annotated_transformer.decoding.cache import stepper
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
@@ -52,7 +52,7 @@ _ONE = (
     "its input, as arange(length) does, then takes every token for the first. Override "
     "self_attend(attend, positions), which is told the true positions. Also, search never calls "
     "decode, so a mask or a window that is made there is lost: make changes in the embedding and "
-    "the layers"
+    "the layers. Or set use_cache = False in the class, for a slower search that calls decode"
 )
 _SEVERAL = (
     "decodes one hypothesis rightly and several wrongly, so beam search would translate badly. "
@@ -64,7 +64,7 @@ _SEVERAL = (
 
 def _stepped(model: Transformer, source: Tensor, targets: Tensor) -> Tensor:
     """The logits of `targets`, which are rival hypotheses for one source, as search finds them."""
-    step, owners, found = Stepper(model, source), targets.new_empty(0), []
+    step, owners, found = stepper(model, source), targets.new_empty(0), []
     for t, tokens in enumerate(targets.T):
         order = torch.arange(len(targets)).roll(t)  # in a beam they keep changing places
         owners = torch.cat([owners, order])  # of the tokens in the cache
@@ -78,7 +78,8 @@ def _whole(model: Transformer, source: Tensor, target: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _check_outputs(model: Transformer, length: int) -> None:
+def check_outputs(model: Transformer, length: int) -> None:
+    """The trials of causality, padding and stepwise decoding, on `model` itself."""
     name, (source, target) = type(model).__name__, building.random_ids(model.config, 3, length)
     half, whole = max(1, target.size(1) // 2), partial(_whole, model.eval())
 
@@ -189,12 +190,12 @@ def check_at_length(model: Transformer, most: int) -> None:
         for name, weight in trial.named_parameters():  # one that starts at 0 would hide a fault
             weight.data += 0.5 * building.noise(name, weight)
         _check_registered(trial)
-        _check_outputs(trial, _SHORT)
+        check_outputs(trial, _SHORT)
         length = _workable_length(trial, most)
         try:
-            _check_outputs(trial, length)
+            check_outputs(trial, length)
         except InputError:  # among so many tokens, rounding may have tipped a router's near tie
-            _check_outputs(trial, length)
+            check_outputs(trial, length)
         _check_gradients(trial, length)
 
 

@@ -7,7 +7,6 @@ positional encoding. `docs/translating.md` lists their inputs and outputs.
 import logging
 import math
 import warnings
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +63,9 @@ class _Encoder(_Half):
     def forward(self, source: Tensor, heads_on: Tensor, positions_on: Tensor) -> tuple[Tensor, ...]:
         tokens, positions = self.embed(source, torch.arange(source.size(1)))
         attend = _Watched(heads_on, padding_mask(source))
-        read = self.model.decoder.read(
-            self.model.encoder(tokens + positions_on * positions, attend)
-        )
+        encoded = self.model.encoder(tokens + positions_on * positions, attend)
+        layers: Any = self.model.decoder.layers
+        read = [layer.cross_attention.keys_values(encoded) for layer in layers]
         keys, values = (torch.stack(side) for side in zip(*read, strict=True))
         return keys, values, tokens, positions, *attend.seen()
 
@@ -87,17 +86,21 @@ class _Step(_Half):
         positions_on: Tensor,
     ) -> tuple[Tensor, ...]:
         own, cross = _Watched(self_heads_on, None), _Watched(cross_heads_on, padding_mask(source))
-        keys, values = [], []
+        keys, values = list[Tensor](), list[Tensor]()
 
-        def cached(layer: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        def to_source(q: Tensor, *_: Tensor) -> Tensor:
+            layer = len(cross.scores)
+            return cross(q, source_keys[layer], source_values[layer])
+
+        def cached(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+            layer = len(keys)
             keys.append(torch.cat([past_keys[layer], k], dim=2))
             values.append(torch.cat([past_values[layer], v], dim=2))
             return own(q, keys[-1], values[-1])
 
         tokens, positions = self.embed(token, torch.arange(1) + past_keys.size(3))
-        read = list(zip(source_keys, source_values, strict=True))
-        attends = [partial(cached, layer) for layer in range(len(read))]
-        hidden = self.model.decoder(tokens + positions_on * positions, read, attends, cross)
+        y = tokens + positions_on * positions
+        hidden = self.model.decoder(y, y, cached, to_source)  # the second y is a dummy source
         logits = self.model.logits(hidden[:, 0]) + output_bias(self.model.config.vocab_size)
         return (
             logits.log_softmax(-1),

@@ -58,9 +58,12 @@ def record(model: Transformer, source: Tensor, target: Tensor) -> dict[str, Tens
 
         return attend
 
-    memory = model.encode(source, kernel)
-    depth = len(seen)
-    model.decode(target, memory, kernel)
+    if own := getattr(model, "attention_maps", None):  # a model that does not use the kernel
+        seen, depth = own(source, target), model.config.encoder_layers
+    else:
+        memory = model.encode(source, kernel)
+        depth = len(seen)
+        model.decode(target, memory, kernel)
     kinds = {"encoder": seen[:depth], "decoder": seen[depth::2], "cross": seen[depth + 1 :: 2]}
     return {kind: torch.stack(layers).float().cpu() for kind, layers in kinds.items() if layers}
 

@@ -34,7 +34,7 @@ MISTAKES = [
     ("my_beam", "[:beam_size]", "", "nothing is dropped"),
     ("my_beam", "** alpha", "** 0", "no effect"),
     ("my_beam", "log_p + math.log(p)", "math.log(p)", "their last word"),
-    ("my_beam", "while beam", "while not finished", "first finished"),
+    ("my_beam", "len(finished) < beam_size", "not finished", "first finished"),
     ("my_beam", "log_p / ((", "log_p * ((", "multiplying"),
     ("my_beam", "log_p / ((", "math.exp(log_p) / ((", "divide the logarithm"),
     ("my_beam", "5 + len", "4 + len", "counts the EOS"),

@@ -4,10 +4,13 @@ import pytest
 import torch
 
 import annotated_transformer as at
+from annotated_transformer.decoding.beam import beam_search
+from annotated_transformer.decoding.greedy import greedy_search
+from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.toolkit import settings
 from tests import variants
-from tests.helpers import PAIRS, TINY, tiny_model
+from tests.helpers import PAIRS, TINY, random_ids, tiny_model
 
 
 @pytest.mark.parametrize("config", [tiny_model().config, settings.resolve("quick", {})[0]])
@@ -80,3 +83,11 @@ def test_train_refuses_before_it_writes(tmp_path, kind, message):
             PAIRS, tmp_path / "run", settings=TINY | {"precision": "bfloat16"}, architecture=kind
         )
     assert not (tmp_path / "run").exists()
+
+
+def test_a_decoder_that_the_cache_cannot_follow_is_searched_without_it():
+    kind = type("Uncached", (variants.WindowInDecode,), {"use_cache": False, "window": 2})
+    model = kind(ModelConfig(30, 1, 1, d_model=8, d_ff=8, heads=2)).eval()
+    at.check_model(model)
+    source, limits = random_ids([5, 3, 4]).clamp(max=29), torch.tensor([9, 3, 6])
+    assert beam_search(model, source, 1, limits=limits) == greedy_search(model, source, limits)

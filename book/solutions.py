@@ -1,14 +1,10 @@
 """The exercises and the solutions, as the chapters print them."""
 
-import json
 import re
 
-from tests.helpers import ROOT
+from book import chapters
 
-NOTEBOOKS = {
-    path.stem: json.loads(path.read_text("utf-8"))["cells"]
-    for path in sorted((ROOT / "nbs").glob("[0-9]*.ipynb"))
-}
+NOTEBOOKS = {name: chapters.read(name)["cells"] for name in chapters.names()}
 CHAPTERS = {
     name: "\n".join("".join(cell["source"]) for cell in cells) for name, cells in NOTEBOOKS.items()
 }
@@ -29,3 +25,11 @@ SOLUTIONS = {
     for name in re.findall(r"^def (\w+)", code, re.MULTILINE)
     if name in CELLS
 }
+
+
+def answer_file() -> str:
+    """The file of a reader who has copied every solution whose name begins `my_`."""
+    head = "import math\n\nimport torch\n\nPAD, BOS, EOS = 0, 1, 2\n"
+    return "\n\n".join(
+        [head, *(code for name, code in SOLUTIONS.items() if name.startswith("my_"))]
+    )

@@ -3,18 +3,19 @@
 import math
 import re
 
-import matplotlib.pyplot as plt
 import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from annotated_transformer import Translator
-from annotated_transformer.course.exercises import verdict
-from annotated_transformer.course.exercises.assembly import PARTS, assemble, gather
-from annotated_transformer.course.exercises.linking import STAND_INS
+from annotated_transformer.course import Parts
+from annotated_transformer.course.exercises import mark
+from annotated_transformer.course.exercises.linking import LAYERS, PARTS, STAND_INS
 from annotated_transformer.course.exercises.weights import random_weights, weights_of
+from annotated_transformer.course.own.search import search_with
+from annotated_transformer.decoding.beam import search_all
 from annotated_transformer.decoding.greedy import greedy_search
-from tests.course.printed import CHAPTERS, NOTEBOOKS, SOLUTIONS
+from book.solutions import CHAPTERS, SOLUTIONS
 from tests.helpers import ROOT, random_ids, tiny_model
 
 BOS, EOS = 1, 2
@@ -60,52 +61,41 @@ def test_the_solutions_alone_give_the_shipped_models_logits_and_translations(tra
     assert [names["my_greedy"](own, row[None], 50) for row in rows] == written
 
 
-def test_the_chapter_runs_with_every_answer_pasted_in(capsys, tmp_path):
-    names = {}
-    for i, cell in enumerate(NOTEBOOKS["19_your_own"]):
-        code = "".join(cell["source"])
-        if code == "# Your functions go here.":
-            code = "\n".join(SOLUTIONS[name] for name in reversed(PARTS))
-        if cell["cell_type"] == "code":
-            (path := tmp_path / f"{i}.py").write_text(
-                code, "utf-8"
-            )  # the chapter prints its source
-            exec(compile(code, path, "exec"), names)
-    plt.close("all")
-    assert f"Yours: {len(PARTS)} of {len(PARTS)} parts." in capsys.readouterr().out
-    assert min(names["differences"].values()) > 0.001 > names["largest_difference"](names["own"])
+@pytest.mark.parametrize("beam_size", [1, 4])
+def test_a_readers_beam_search_finds_what_the_packages_does(translator, beam_size):
+    sources, model = translator.subwords.encode(ENGLISH), translator.model
+    for my_beam in (typed(SOLUTIONS["my_beam"])["my_beam"], STAND_INS["my_beam"]):
+        found = search_with(my_beam, model, sources, beam_size, 0.6)
+        assert found == search_all(model, sources, beam_size)
+
+
+def test_a_search_that_the_model_never_ends_stops_at_the_limit():
+    model = tiny_model()
+    model.logits = lambda hidden: torch.arange(9.0).expand(*hidden.shape[:-1], 9).clone()
+    assert search_with(STAND_INS["my_beam"], model, [[4, EOS]], 2, 0.6) == [[8] * 52]
 
 
 def test_a_check_does_not_trust_the_readers_other_functions():
     names = typed(WITH_A_HELPER, "def my_layer_norm(x, w): return x")
     wrong = names["my_layer_norm"]
-    assert verdict(names["my_encoder_layer"]) == "Correct."
+    assert mark(names["my_encoder_layer"]) == (True, "Correct.")
     assert names["my_layer_norm"] is wrong
     assert "my_multi_head" not in names
 
 
-def test_only_an_answer_that_passes_becomes_a_part(capsys):
-    names = typed(WITH_A_HELPER, "def my_layer_norm(x, w): return x")
-    parts = gather(names | {"my_embed": STAND_INS["my_embed"]})
-    assert [name for name in PARTS if parts[name] is not STAND_INS[name]] == ["my_encoder_layer"]
-    said = " ".join(capsys.readouterr().out.split())
-    assert "my_embed stand-in, which you imported" in said
-    assert "my_layer_norm stand-in, in the place of yours. Not yet" in said
-
-
-@pytest.mark.parametrize("name", [name for name in PARTS if name != "my_greedy"])
+@pytest.mark.parametrize("name", sorted(LAYERS))
 def test_a_part_is_called_by_the_stand_ins_around_it(name):
     def stop(*_):
         raise InterruptedError
 
     ids = random_ids([4, 2])
     with pytest.raises(InterruptedError):
-        assemble({name: stop}).my_transformer(ids, ids, random_weights())
+        Parts({name: stop}).my_transformer(ids, ids, random_weights())
 
 
 def test_a_misspelt_part_is_refused():
-    with pytest.raises(ValueError, match="no part called 'my_norm'"):
-        assemble({"my_norm": torch.relu})
+    with pytest.raises(AttributeError, match="no part called 'my_norm'"):
+        Parts({}).replace(my_norm=torch.relu)
 
 
 @pytest.mark.parametrize("setting", ["pre_norm", "learned_positions"])
