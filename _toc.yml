@@ -95,6 +95,7 @@ parts:
       - file: docs/references
   - caption: Manual
     chapters:
+      - file: docs/answers
       - file: docs/translating
       - file: docs/data
       - file: docs/training

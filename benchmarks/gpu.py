@@ -60,7 +60,7 @@ def _cold_and_warm(
 
 
 def _tokens_in_a_pass(model: Transformer, recipe: Recipe) -> tuple[int, int]:
-    """Ours and the peer's, which holds all its logits at once. Four models share the card."""
+    """Ours and the peer's, which holds all its logits at once. Four models share the GPU."""
     device = model.embedding.weight.device
     if device.type != "cuda":
         return recipe.batch_tokens, recipe.batch_tokens

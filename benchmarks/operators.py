@@ -1,4 +1,4 @@
-"""The operators of one update on an 80 GB card. A fast card waits on their launches.
+"""The operators of one update on an 80 GB GPU. A fast GPU waits on their launches.
 
 It needs no GPU. The learner is put together as for CUDA, and steps in bfloat16 on tensors that
 have shapes and no numbers. Where CUDA would run other operators than a CPU, CUDA's are run.

@@ -46,7 +46,11 @@ def _describe(name, value):
 def names(root):
     package = importlib.import_module("annotated_transformer")
     found = {name: getattr(package, name) for name in package.__all__}
-    exported = {"cli": ["main"], "data.lab": ["lab_sentences"], "course": ["check"]}
+    exported = {
+        "cli": ["main"],
+        "data.lab": ["lab_sentences"],
+    }
+    exported["course"] = ["check", "answers", "Parts", "OwnTransformer", "weights_of"]
     for path in sorted(root.glob("nbs/*.ipynb")):
         exported |= dict.fromkeys(re.findall(r"#\| default_exp ([\w.]+)", path.read_text("utf-8")))
     for place, public in exported.items():

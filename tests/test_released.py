@@ -8,6 +8,16 @@ from tests.helpers import ROOT
 from tests.surface import surface
 
 RELEASES = sorted((ROOT / "tests/fixtures/released").glob("*.json"))
+# Broken where readers gain. CHANGELOG.md has the upgrade step of each.
+CHANGED = {
+    "model.multihead.MultiHeadAttention.forward",
+    *(f"model.encoder.{kind}.forward" for kind in ("EncoderLayer", "Encoder")),
+    *(
+        f"model.decoder.{name}"
+        for name in ("DecoderLayer.forward", "Decoder.forward", "Decoder.read")
+    ),
+    *(f"model.transformer.{name}" for name in ("Memory", "Memory.keys_values")),
+}
 
 
 def accepts_old_calls(old, new):
@@ -37,6 +47,7 @@ def accepts_old_commands(old, new):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
 def test_all_that_was_released_is_still_there(release):
     old, new = json.loads(release.read_text()), surface(ROOT)
+    old["names"] = {name: value for name, value in old["names"].items() if name not in CHANGED}
     assert [key for part in old for key in old[part] if key not in new[part]] == []
     assert [k for k, v in old["names"].items() if not accepts_old_calls(v, new["names"][k])] == []
     assert [

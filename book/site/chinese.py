@@ -107,5 +107,5 @@ def translate_theme(site: Path) -> None:
     words = {english[key]: chinese[key] for key in english if key.startswith("theme-")}
     label = re.compile(f'(title="|aria-label=")({"|".join(words)})(?=")')
     for page in site.rglob("*.html"):
-        mended = label.sub(lambda found: found[1] + words[found[2]], page.read_text("utf-8"))
-        page.write_text(mended, "utf-8")
+        fixed = label.sub(lambda found: found[1] + words[found[2]], page.read_text("utf-8"))
+        page.write_text(fixed, "utf-8")

@@ -12,7 +12,7 @@ from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.loop import Plan
 from annotated_transformer.training.scale import Objective
-from benchmarks import distance, operators, table3, time_to_bleu
+from benchmarks import capstone, distance, operators, table3, time_to_bleu
 from benchmarks.baseline import Baseline
 from benchmarks.record import moses_bleu
 from benchmarks.training import model_flops
@@ -89,3 +89,10 @@ def test_no_warmup_changes_only_the_climb():
     plan = Plan(peak=0.01, warmup=400)
     assert [table3.held(plan, step, 0) for step in (1, 399)] == [0.01, 0.01]
     assert all(table3.held(plan, step, 0) == plan.rate(step, 0) for step in (400, 401, 2000))
+
+
+def test_the_capstones_peer_is_that_chapter_with_the_packages_model():
+    tiny = {'"multi30k"': '"lab"', "3, 2, d_model=128, d_ff=256": "1, 1, d_model=16, d_ff=16"}
+    tiny |= {"800, 12": "30, 1", "valid[:100]": "valid[:2]", "(test, final": "(test[:9], final"}
+    found = capstone.run(capstone.PACKAGE | tiny, "")
+    assert 0 < found["training_minutes"] <= found["minutes"]

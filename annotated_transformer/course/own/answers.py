@@ -54,10 +54,10 @@ def parts() -> Parts:
     for name in PARTS:
         if name not in found.own:
             whose = tr("stand-in")
-        elif (marked := mark(found.own[name])).right:
+        elif mark(found.own[name]).right:
             whose = tr("yours")
         else:
-            whose = tr("yours, changed from the paper's. {words}", words=marked.words)
+            whose = tr("yours, changed from the paper's")
             found.changed.append(name)
         print(f"{name:21}{whose}")
     own = len(found.own.keys() & PARTS)

@@ -65,7 +65,7 @@ def bytes_per_token(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> f
 
 
 def tokens_that_fit(model: Transformer, recipe: Recipe, dtype: torch.dtype, free: float) -> int:
-    """How many tokens a pass may hold, on a card with `free` bytes beside the weights."""
+    """How many tokens a pass may hold, on a GPU with `free` bytes beside the weights."""
     # In float32: gradients, the optimiser's two averages, the checkpoints' average, and copies.
     state = 7 * 4 * sum(weight.numel() for weight in model.parameters())
     logits = 3 * 4 * 4096 * model.config.vocab_size  # one chunk, and its temporaries
@@ -76,7 +76,7 @@ def tokens_that_fit(model: Transformer, recipe: Recipe, dtype: torch.dtype, free
 def choose_micro_tokens(
     model: Transformer, recipe: Recipe, dtype: torch.dtype, processes: int = 1
 ) -> int:
-    """The user's setting, else what the card holds, and never more than one process's share."""
+    """The user's setting, else what the GPU holds, and never more than one process's share."""
     device, tokens = model.embedding.weight.device, recipe.micro_tokens
     if tokens is None and device.type == "cuda":
         torch.cuda.empty_cache()
