@@ -30,7 +30,7 @@ def decode_one(
     """Run the decoder on one more `token`: (batch, 1) -> (batch, 1, d_model)."""
     y = model.embedding(token, start=position)
     for layer, cache in zip(model.decoder.layers, caches, strict=True):
-        y = layer(y, memory.encoded, cache, memory.mask)
+        y = layer(y, memory.encoded, target_mask=cache, source_mask=memory.mask)
     return model.decoder.norm(y)
 
 # %% ../../nbs/25_fast_search.ipynb #cfe34c0b

@@ -41,7 +41,7 @@ class ModelConfig:
     dropout: float = 0.1
     pre_norm: bool = False
     learned_positions: bool = False
-    positions: int = 1024  # rows of the position table; a limit only if they are learned
+    positions: int = 1024  # how many are learned; sinusoids have no limit
 
     def head_sizes(self) -> tuple[int, int]:
         """(d_k, d_v)"""

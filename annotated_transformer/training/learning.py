@@ -35,8 +35,8 @@ def make_batch(source: Tensor, translation: Tensor) -> Batch:
 def smoothed_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
     """Cross-entropy with smoothed labels, summed over the labels that are not padding."""
     log_p = logits.log_softmax(dim=-1, dtype=torch.promote_types(logits.dtype, torch.float32))
-    log_gold = log_p.gather(-1, labels[..., None])[..., 0]
-    loss = -(1 - smoothing) * log_gold - smoothing * log_p.mean(dim=-1)
+    at_label = log_p.gather(-1, labels[..., None])[..., 0]
+    loss = -(1 - smoothing) * at_label - smoothing * log_p.mean(dim=-1)
     return loss.where(labels != PAD, 0).sum()
 
 # %% ../../nbs/11_optimiser.ipynb #038abfb3
