@@ -11,6 +11,7 @@ RELEASES = sorted((ROOT / "tests/fixtures/released").glob("*.json"))
 # Broken where readers gain. CHANGELOG.md has the upgrade step of each.
 CHANGED = {
     "model.multihead.MultiHeadAttention.forward",
+    "today.llama.GroupedAttention.forward",  # which inherits it
     *(f"model.encoder.{kind}.forward" for kind in ("EncoderLayer", "Encoder")),
     *(
         f"model.decoder.{name}"
