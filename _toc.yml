@@ -80,6 +80,12 @@ parts:
       - file: nbs/47_t5
       - file: nbs/48_llama
       - file: nbs/49_since
+  - caption: Train a language model
+    chapters:
+      - file: nbs/49a_train_gpt
+      - file: nbs/49b_scaling
+      - file: nbs/49c_lora
+      - file: nbs/49d_assistant
   - caption: The end
     numbered: 1
     chapters:
@@ -102,6 +108,7 @@ parts:
       - file: docs/settings
       - file: docs/architectures
       - file: docs/pretrained
+      - file: docs/language_models
       - file: docs/hardware
       - file: docs/results
       - file: docs/api

@@ -15,6 +15,7 @@ _HOMES = {
     "Corpus": "toolkit.corpus.pairs",
     "InputError": "errors",
     "LogProbs": "toolkit.search.likelihood",
+    "Perplexity": "toolkit.perplexity",
     "Pretrained": "toolkit.pretrained",
     "Scores": "decoding.scores",
     "TrainingError": "errors",
@@ -36,6 +37,7 @@ __all__ = [
     "Corpus",
     "InputError",
     "LogProbs",
+    "Perplexity",
     "Pretrained",
     "Scores",
     "TrainingError",
@@ -59,6 +61,7 @@ if _TYPE_CHECKING:
     from annotated_transformer.toolkit.corpus.pairs import Corpus
     from annotated_transformer.toolkit.corpus.read import read_corpus
     from annotated_transformer.toolkit.evaluation import evaluate
+    from annotated_transformer.toolkit.perplexity import Perplexity
     from annotated_transformer.toolkit.pretrained import Pretrained, load_pretrained
     from annotated_transformer.toolkit.runs.plotting import plot_curves
     from annotated_transformer.toolkit.runs.train import train

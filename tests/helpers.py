@@ -23,6 +23,8 @@ TINY = {
     "warmup": 10,
 }
 PAIRS = [(s.english, s.german) for s in lab_sentences()[:200]]
+TEXT = "".join(f"{english}\n" for english, _ in PAIRS)
+TINY_LM = TINY | {"vocab_size": 300, "max_length": 16, "dropout": 0.1, "lr": 0.02}
 
 
 def set_flags(settings):
@@ -32,6 +34,14 @@ def set_flags(settings):
 def write_tsv(path, pairs=PAIRS):
     path.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
     return path
+
+
+def made_up_shakespeare(folder, monkeypatch):
+    """A text of the real one's length, where the package looks first."""
+    text = f"ROMEO:\nthe dog sleeps quietly\n{TEXT}"
+    (folder / "shakespeare").mkdir()
+    (folder / "shakespeare/input.txt").write_text((text * 999)[:1_010_000])
+    monkeypatch.setenv("ANNOTATED_TRANSFORMER_DATA", str(folder))
 
 
 def tiny_model(**changes):
@@ -55,7 +65,7 @@ def random_pairs(count):
 
 
 def same_weights(first, second):
-    a, b = (load_file(Path(folder, "weights.safetensors")) for folder in (first, second))
+    a, b = (load_file(next(Path(folder).glob("*.safetensors"))) for folder in (first, second))
     return a.keys() == b.keys() and all(torch.equal(a[name], b[name]) for name in a)
 
 

@@ -23,7 +23,9 @@ from tests import variants
 from tests.helpers import (
     PAIRS,
     ROOT,
+    TEXT,
     TINY,
+    TINY_LM,
     gradients,
     random_ids,
     random_pairs,
@@ -167,3 +169,16 @@ def test_two_gpus(cuda, tmp_path):
     arguments = ["train", "lab", "--out", tmp_path, "--steps", "600", *set_flags(SETTINGS)]
     subprocess.run([*launcher, "annotated_transformer", *arguments], cwd=ROOT, check=True)
     assert at.evaluate(at.Translator.load(tmp_path), "lab:test").bleu > 80
+
+
+def test_a_language_model_learns_is_adapted_and_opens_on_the_cpu(tmp_path, precision, device):
+    (text := tmp_path / "a.txt").write_text(TEXT)
+    run = {"task": "lm", "steps": 60, "device": device}
+    first = at.train(text, tmp_path / "a", settings=TINY_LM | {"precision": precision}, **run)
+    settings = {"precision": precision, "lora": 2, "lr": 0.003}
+    tuned = at.train(text, tmp_path / "b", init=tmp_path / "a", settings=settings, **run)
+    on_cpu = at.load_pretrained(tmp_path / "b", device="cpu")
+    before, after, same = (at.evaluate(model, text).loss for model in (first, tuned, on_cpu))
+    assert after < before < 4.5  # a blind guess has 5.7
+    assert same == pytest.approx(after, abs=0.01)
+    assert tuned.generate("The", 40, seed=1)

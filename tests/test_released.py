@@ -19,6 +19,7 @@ CHANGED = {
     ),
     *(f"model.transformer.{name}" for name in ("Memory", "Memory.keys_values")),
 }
+CHANGED |= {"Pretrained"}  # its constructor, which no release has shown
 
 
 def accepts_old_calls(old, new):

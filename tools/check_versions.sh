@@ -7,7 +7,7 @@ checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export ANNOTATED_TRANSFORMER_OFFLINE=1
-extras=ctranslate2,marian,onnx,pretrained,tables,tensorboard
+extras=ctranslate2,marian,onnx,tables,tensorboard
 
 if [ $# -eq 0 ]; then set -- colab lowest; fi
 for versions in "$@"; do

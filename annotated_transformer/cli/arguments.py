@@ -11,6 +11,10 @@ _DATA = (
     "(TSV, CSV, JSON, JSON Lines, TMX, WMT's XML, Parquet, xlsx), or two line-aligned "
     "or SGML files, source first"
 )
+_DATA_OR_TEXT = (
+    f"{_DATA}. For a language model: shakespeare, text files, a folder of them, or JSON Lines "
+    'with "text" or "messages"'
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,8 +22,8 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def _add_data(command: argparse.ArgumentParser) -> None:
-    command.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
+def _add_data(command: argparse.ArgumentParser, about: str = _DATA) -> None:
+    command.add_argument("data", nargs="+", metavar="DATA", help=about)
     add = command.add_argument_group("reading the data").add_argument
     add("--source-lang", metavar="L", help="the language to translate from, such as en")
     add("--target-lang", metavar="L", help="the language to translate into")
@@ -75,15 +79,18 @@ def _add_sampling(command: argparse.ArgumentParser) -> None:
 
 
 def _add_train(command: argparse.ArgumentParser) -> None:
-    _add_data(command)
+    _add_data(command, _DATA_OR_TEXT)
     add = command.add_argument
+    add("--task", choices=["translate", "lm"], help="lm: a language model, from plain text")
     add("--out", required=True, metavar="DIR", help="the run's folder, which becomes the model")
     add("--valid", nargs="+", metavar="DATA", help="(default: the data set's own, or held out)")
     add("--preset", default="quick", metavar="NAME", help="quick (default), best, gpu, base or big")
     length = command.add_mutually_exclusive_group().add_argument
     length("--steps", type=int, metavar="N", help="train for N updates")
     length("--epochs", type=int, metavar="N", help="train for N passes over the data")
-    length("--minutes", type=float, metavar="M", help="train for M minutes")
+    length(
+        "--minutes", type=float, metavar="M", help="train for M minutes; it sizes a language model"
+    )
     add("--seed", type=int, default=1, metavar="S", help="(default: 1)")
     add(
         "--set",
@@ -92,10 +99,24 @@ def _add_train(command: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change a setting, such as heads=2",
     )
-    add("--init", metavar="MODEL", help="fine-tune this model")
+    add(
+        "--init",
+        metavar="MODEL",
+        help="fine-tune this: a folder, or a published GPT-2, Llama or T5",
+    )
     add("--tensorboard", action="store_true", help="also write the metrics for TensorBoard")
     _add_device(command)
     _add_architecture(command)
+
+
+def _add_writing(command: argparse.ArgumentParser, tokens: int, temperature: float) -> None:
+    add = command.add_argument
+    add("--model", required=True, metavar="DIR|NAME", help="a run, or a published model")
+    add("--max-tokens", type=int, default=tokens, metavar="N", help=f"(default: {tokens})")
+    add("--temperature", type=float, metavar="T", help=f"0 is greedy (default: {temperature})")
+    add("--top-p", type=float, metavar="P", help="draw from the likeliest that together have P")
+    add("--seed", type=int, metavar="S", help="repeat the same draws (default: new ones)")
+    _add_device(command)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -125,8 +146,16 @@ def make_parser() -> argparse.ArgumentParser:
     _add_search(translate)
     _add_sampling(translate)
 
-    evaluate = command("evaluate", "score with sacreBLEU; further files are further references")
-    _add_data(evaluate)
+    generate = command("generate", "continue a text with a language model")
+    generate.add_argument("prompt", nargs="?", default="", metavar="PROMPT", help="(default: none)")
+    _add_writing(generate, 200, 1)
+
+    chat = command("chat", "talk to a model, with a turn for each line of standard input")
+    chat.add_argument("--system", metavar="TEXT", help="the system message (default: the model's)")
+    _add_writing(chat, 256, 0)
+
+    evaluate = command("evaluate", "score a translator with sacreBLEU, or give a perplexity")
+    _add_data(evaluate, f"{_DATA_OR_TEXT}. A translator's further files are further references")
     evaluate.add_argument("--model", required=True, metavar="DIR|NAME")
     evaluate.add_argument(
         "--against", metavar="DIR|NAME", help="another model: is the difference more than luck?"
@@ -155,7 +184,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     export = command("export", "write a model in another library's format")
     export.add_argument("--model", required=True, metavar="DIR|NAME")
-    export.add_argument("--to", required=True, choices=["ctranslate2", "marian", "onnx"])
+    formats = ["ctranslate2", "marian", "onnx", "transformers"]
+    export.add_argument("--to", required=True, choices=formats)
     export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
     export.add_argument("--int8", action="store_true", help="8-bit weights, for ctranslate2")
 

@@ -10,6 +10,7 @@ from itertools import starmap
 from pathlib import Path
 
 import annotated_transformer as at
+from annotated_transformer.cli import language
 from annotated_transformer.cli.architectures import class_for_each, one_class
 from annotated_transformer.cli.streaming import arrivals, read_lines
 from annotated_transformer.errors import InputError, printable
@@ -17,12 +18,14 @@ from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.toolkit import model_folder
 from annotated_transformer.toolkit.comparison import compare_on
 from annotated_transformer.toolkit.corpus.languages import normalise
-from annotated_transformer.toolkit.corpus.pairs import ReadOptions
+from annotated_transformer.toolkit.corpus.pairs import Corpus, ReadOptions
 from annotated_transformer.toolkit.corpus.read import make_options, open_corpus
 from annotated_transformer.toolkit.evaluation import TestSet, open_references
 from annotated_transformer.toolkit.hub import t5_import
+from annotated_transformer.toolkit.hub.loading import is_language_model
 from annotated_transformer.toolkit.hub.repository import is_published
 from annotated_transformer.toolkit.runs.run_folder import open_data
+from annotated_transformer.toolkit.runs.train import task_of
 from annotated_transformer.toolkit.search.options import decode_options
 from annotated_transformer.toolkit.system.console import note
 from annotated_transformer.toolkit.system.device import tune_cpu
@@ -50,6 +53,17 @@ def _load(given: Namespace, model: str, kind: type[Transformer] | None) -> "at.T
     return at.Translator.load(model, architecture=kind, **passed)
 
 
+def _read_pairs(given: Namespace, kind: type[Transformer] | None) -> tuple[Corpus, Corpus | None]:
+    langs: tuple[str | None, ...] = ()
+    if given.init and not (given.source_lang or given.target_lang or is_published(given.init)):
+        start = at.Translator.load(given.init, device="cpu", architecture=kind)
+        langs = start.source_lang, start.target_lang
+    out = user_path(given.out, "--out")
+    corpus = open_data(out, "data", given.data, _options(given, *langs))
+    options = _options(given, corpus.source_lang, corpus.target_lang)
+    return corpus, given.valid and open_data(out, "valid", given.valid, options)
+
+
 def _train(given: Namespace) -> None:
     settings = {}
     for setting in given.set:
@@ -58,19 +72,16 @@ def _train(given: Namespace) -> None:
             raise InputError(f"--set takes KEY=VALUE, such as heads=2; got {setting!r}")
         settings[key.strip()] = value
     kind = one_class(given.architecture)
-    start = given.init and at.Translator.load(given.init, device="cpu", architecture=kind)
-    named = given.source_lang or given.target_lang
-    langs = (start.source_lang, start.target_lang) if start and not named else ()
-    out = user_path(given.out, "--out")
-    corpus = open_data(out, "data", given.data, _options(given, *langs))
-    valid = given.valid and open_data(
-        out, "valid", given.valid, _options(given, corpus.source_lang, corpus.target_lang)
-    )
+    # Named columns and languages are those of pairs.
+    of_pairs = "translate" if given.columns or given.source_lang or given.target_lang else None
+    task = task_of(given.task or of_pairs, given.data, given.init)
+    corpus, valid = language.read_texts(given) if task == "lm" else _read_pairs(given, kind)
     passed = ("steps", "epochs", "minutes", "seed", "device", "init", "tensorboard")
     at.train(
         corpus,
         given.out,
         given.preset,
+        task=task,
         valid=valid,
         settings=settings,
         architecture=kind,
@@ -115,6 +126,8 @@ def _translate(given: Namespace) -> None:
 
 
 def _evaluate(given: Namespace) -> None:
+    if is_language_model(given.model):
+        return language.evaluate(given)
     passed = {"beam_size": given.beam, "length_penalty": given.length_penalty}
     decoding, models = decode_options(not given.no_split, given.raw, **passed), [given.model]
     if given.against is None:
@@ -185,6 +198,8 @@ def run(given: Namespace) -> None:
     commands = {
         "train": _train,
         "translate": _translate,
+        "generate": language.generate,
+        "chat": language.chat,
         "evaluate": _evaluate,
         "inspect": _inspect,
         "attention": _attention,

@@ -4,12 +4,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from annotated_transformer.decoding.scores import Scores, score
 from annotated_transformer.errors import InputError
+from . import perplexity
 from .corpus import languages
 from .corpus.pairs import Corpus, ReadOptions, clean
 from .corpus.read import Data, items_of, open_corpus, open_each_reference
+from .corpus.texts import open_texts
+from .pretrained import Pretrained
 from .search.options import DecodeOptions, decode_options
 from .translator import Translator
 
@@ -86,15 +90,18 @@ def open_test_set(
 
 
 def evaluate(
-    translator: Translator,
+    translator: Translator | Pretrained,
     corpus: Data | Sequence[str | os.PathLike[str]],
     beam_size: int | None = None,
     *,
     length_penalty: float | None = None,
     split: bool = True,
     raw: bool = False,
-) -> Scores:
+) -> Any:
     """Translate a corpus's sources, and score the text against its targets with sacreBLEU.
+
+    That gives `Scores`. A language model is scored on how well it predicts a text, or the answers
+    in some conversations, which gives a `Perplexity`. It takes the first two arguments alone.
 
     Args:
         translator: The model.
@@ -107,5 +114,9 @@ def evaluate(
         raw: As in `Translator.translate`.
     """
     options = decode_options(split, raw, beam_size=beam_size, length_penalty=length_penalty)
+    if isinstance(translator, Pretrained):
+        if options != DecodeOptions():
+            raise InputError("a language model is scored without any search: leave its options out")
+        return perplexity.score(translator, open_texts(items_of(corpus), "test"))
     test_set = open_test_set(corpus, [translator])
     return test_set.score(test_set.translated_by(translator, options))

@@ -25,7 +25,7 @@ class Family(Protocol):
     search_cost: int  # the memory of a token in search, where the paper's model takes 1
     fits_float16: bool
     uses_kernel: bool  # whether all its attention goes through the kernel that it is given
-    trainable: bool
+    rebuilt_from_sizes: bool  # whether its class and its `ModelConfig` are all that it needs
     exportable: bool
 
     def description(self) -> dict[str, Any]:
@@ -40,7 +40,7 @@ class _Trained:
 
     vocabulary, search_cost = Subwords, 1
     prefix: Sequence[int] = ()
-    fits_float16 = uses_kernel = trainable = True
+    fits_float16 = uses_kernel = rebuilt_from_sizes = True
 
     def __init__(self, model: Transformer) -> None:
         self.model, self.exportable = model, type(model) is Transformer

@@ -23,7 +23,7 @@ from .hub.checkpoint import read_all
 from .hub.t5_import import T5Subwords, rebuild
 from .system.files import interpreting, read_json, user_path, write_bytes, write_json
 
-FORMAT = 3  # the latest that this release reads
+FORMAT = 4  # the latest that this release reads
 MODEL, WEIGHTS, SUBWORDS = "model.json", "weights.safetensors", "subwords.model"
 CARD = "README.md"
 CODE = "architecture.py"  # a reader's own model. It runs only if the user names it.
@@ -66,6 +66,8 @@ def locate(model: str | os.PathLike[str]) -> Path:
         return path
     if str(model) in shipped:
         return SHIPPED / model
+    if (path / "run.json").is_file() and (path / "config.json").is_file():
+        raise InputError(f"{path} is a language model, and no translator: use generate or chat")
     if (path / "run.json").is_file():
         raise InputError(f"{path} is a run that has not saved a model yet: let it train further")
     if (path / "config.json").is_file():

@@ -1,11 +1,12 @@
-"""`load_pretrained`: a published model, running in the book's layers."""
+"""`load_pretrained`: a published model, or a language model's run, in the book's layers."""
 
 import operator
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice, takewhile
-from typing import overload
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import Any, cast, overload
 
 import torch
 from torch import Tensor
@@ -20,9 +21,12 @@ from annotated_transformer.today.gpt2 import Choose, LanguageModel, continuation
 from annotated_transformer.today.t5 import T5
 from annotated_transformer.training.learning import BOS
 from . import settings as package_settings
+from .corpus.pairs import check_text
+from .corpus.texts import checked_messages
 from .hub import loading
+from .hub.chat import ChatTemplate
+from .hub.config import HubConfig
 from .hub.repository import Repository
-from .hub.tokenizer import Tokenizer
 from .search.options import decode_options
 from .system.device import resolve_device
 
@@ -31,15 +35,18 @@ Network = LanguageModel | Bert | T5
 
 
 class Pretrained:
-    """A published model with its tokenizer. Get one from `load_pretrained`.
+    """A model with its tokenizer. Get one from `load_pretrained`, or from `train`.
 
     Ids are the published ones. A special token in a text, such as `[MASK]`, is read as that token.
     """
 
-    def __init__(
-        self, network: Network, tokens: Tokenizer, credit: str, ends: Sequence[int]
-    ) -> None:
-        self._network, self.tokenizer, self._credit, self._ends = network, tokens, credit, ends
+    def __init__(self, network: Network, source: Repository, settings: HubConfig) -> None:
+        self._network, self.source, self._credit = network, source, source.credit()
+        self.tokenizer = loading.open_tokenizer(source, settings, network)
+
+    @cached_property
+    def template(self) -> ChatTemplate:
+        return ChatTemplate(self.source, self.tokenizer)
 
     @property
     def network(self) -> Network:
@@ -135,18 +142,62 @@ class Pretrained:
         """What the model writes after `text`, or for T5 in answer to it. BERT cannot.
 
         It stops at the model's end token, or after `max_tokens`, less any unfinished character.
-        The default is greedy decoding, and the last three arguments are those of
-        `Translator.translate`.
+        When the context is full, it goes on from the latter half. An empty `text` starts a new
+        document. The default is greedy decoding. The last three arguments are those of
+        `Translator.translate`, but that a `seed` alone samples at a temperature of 1.
         """
+        sampling: dict[str, Any] = {"temperature": temperature, "top_p": top_p, "seed": seed}
+        check_text(text, "the text")
+        return "".join(self.stream(text, max_tokens, **sampling))
+
+    def chat(
+        self,
+        messages: Sequence[Mapping[str, str]],
+        max_tokens: int = 256,
+        *,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+    ) -> str:
+        """The assistant's next turn. The other arguments are those of `generate`.
+
+        Args:
+            messages: The conversation, which ends with the user's turn. Each has a `"role"`
+                (`"system"`, `"user"` or `"assistant"`) and a `"content"`. The model's own chat
+                template lays them out.
+        """
+        sampling: dict[str, Any] = {"temperature": temperature, "top_p": top_p, "seed": seed}
+        turns = checked_messages(messages, "the conversation", "user")
+        return "".join(self.stream(turns, max_tokens, **sampling))
+
+    def stream(
+        self,
+        prompt: str | Sequence[Mapping[str, str]],
+        max_tokens: int = 50,
+        *,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+    ) -> Iterator[str]:
+        """What `generate` writes for a text, or `chat` for messages, piece by piece as it comes."""
+        temperature = 1.0 if temperature is None and seed is not None else temperature
         decoding = decode_options(temperature=temperature, top_p=top_p, seed=seed)
         drawn = secrets.randbits(63) if decoding.seed is None else decoding.seed
         choose = sampler(decoding.temperature or 0.0, decoding.top_p, drawn)
         most = package_settings.checked("max_tokens", max_tokens, int)
-        ids = self.encode(text)
-        before = [] if isinstance(self.network, T5) else ids
-        return self.tokenizer.continued(before, self.generate_ids(ids, most, choose))
+        if isinstance(prompt, list | tuple):
+            ids, ends = self.encode_chat(prompt), list(self.tokenizer.special)  # any ends a turn
+        else:
+            ids, ends = self.encode(cast(str, prompt)) or self.tokenizer.opening, []
+        written = takewhile(lambda i: i not in ends, islice(self.coming(ids, choose), most))
+        return self.tokenizer.pieces([] if isinstance(self.network, T5) else ids, written)
 
-    def generate_ids(self, ids: list[int], most: int, choose: Choose) -> list[int]:
+    def encode_chat(self, messages: Sequence[Mapping[str, str]]) -> list[int]:
+        place = "the conversation"
+        text = self.template.render(checked_messages(messages, place, "user"), place)
+        return self.tokenizer.encode(text, place, self.network.config.positions, special=False)
+
+    def coming(self, ids: list[int], choose: Choose) -> Iterator[int]:
         network = self.network
         if isinstance(network, Bert):
             raise InputError(
@@ -154,21 +205,25 @@ class Pretrained:
             )
         if not ids:
             raise InputError("the text is empty")
-        if (room := network.config.positions - len(ids) * (not isinstance(network, T5))) < most:
-            raise InputError(f"after this text there is room for {room:,} tokens: lower max_tokens")
-        coming = (
-            _answer(network, ids, choose)
-            if isinstance(network, T5)
-            else continuation(network, ids, choose, fused)
-        )
-        return list(takewhile(lambda i: i not in self._ends, islice(coming, most)))
+        write: Any = _answer if isinstance(network, T5) else _without_end
+        return takewhile(lambda i: i not in self.tokenizer.ends, write(network, ids, choose))
+
+
+def _without_end(network: Any, ids: list[int], choose: Choose) -> Iterator[int]:
+    context, ids = network.config.positions, list(ids)
+    while True:
+        if len(ids) >= context:
+            ids = ids[-(context // 2) :]
+        for token in continuation(network, tuple(ids), choose, fused):
+            ids.append(token)
+            yield token
 
 
 @torch.inference_mode()
 def _answer(network: T5, ids: list[int], choose: Choose) -> Iterator[int]:
     source = torch.tensor([ids], device=network.output.weight.device) + 1
     step, token = Stepper(network, source, fused), BOS
-    for length in count(1):
+    for length in range(1, network.config.positions + 1):
         hidden = step(source.new_tensor([[token]]), source.new_ones(1, 1, length).bool())
         token = choose(network.logits(hidden)[0, 0, 1:]) + 1
         yield token - 1
@@ -186,22 +241,19 @@ def load_pretrained(
 ) -> Pretrained:
     """Open a published GPT-2, BERT, T5 or Llama in the book's layers, in float32.
 
-    It needs the `pretrained` extra. It reads safetensors only, and runs none of the model's code.
+    It reads safetensors only, and runs none of the model's code.
     A setting that is not implemented is refused by name, and so is a model that is too large for
     the free memory, before its weights are fetched.
 
     Args:
-        model: A name on the Hugging Face Hub, such as `"openai-community/gpt2"`, or a folder with
-            `config.json`, `tokenizer.json` and safetensors weights.
+        model: A name on the Hugging Face Hub, such as `"openai-community/gpt2"`, a language model's
+            run, or a folder with `config.json`, `tokenizer.json` and safetensors weights.
         device: As in `Translator.load`.
     """
     chosen, source = resolve_device(device), Repository(model)
     settings = loading.read_config(source)
-    network = loading.build_on_meta(
-        loading.FAMILIES[settings.values["model_type"]].build, settings, chosen
-    )
-    tokens = Tokenizer(source, network.config.vocab_size - isinstance(network, T5))
-    ends = loading.end_tokens(settings, source)
+    network = loading.outline(settings, chosen)
+    opened = Pretrained(network, source, settings)  # its tokenizer may fail, so before the weights
     loading.fill(network, settings, source)
-    network.register_state_dict_post_hook(_untie)
-    return Pretrained(network.to(chosen), tokens, source.credit(), ends)
+    network.to(chosen).register_state_dict_post_hook(_untie)
+    return opened

@@ -22,6 +22,8 @@ class Recipe:
     warmup: int = 4000
     decay: float = 0.0
     weight_decay: float = 0.0
+    clip: float = 0.0
+    lora: int = 0
     label_smoothing: float = 0.1
     r_drop: float = 0.0
     average: int = 5
@@ -43,6 +45,7 @@ class Preset:
     settings: dict[str, Any]
     steps: int  # with `epochs`, the least number of steps: a small corpus needs more passes
     epochs: int = 0
+    tuning: bool = False  # whether it is made for a trained model
 
 
 _SMALL = {
@@ -67,6 +70,14 @@ PRESETS = {
     "big": Preset(_BIG, steps=300_000),
 }
 
+
+def tuning_preset(d_model: int, lora: bool) -> Preset:
+    """For a published model, and for LoRA on any. A wider model needs smaller steps."""
+    values = {"optimizer": "adamw", "lr": round((0.5 if lora else 0.06) / d_model, 6), "clip": 1.0}
+    values |= {"warmup": 10, "decay": 0.8, "batch_tokens": 1024, "average": 1}
+    return Preset(values, steps=40, epochs=2, tuning=True)
+
+
 MODEL_KEYS = [field.name for field in fields(ModelConfig)]
 TYPES = get_type_hints(ModelConfig) | get_type_hints(Recipe) | {"layers": int}
 _SHARE = (lambda x: 0 <= x < 1), "from 0 up to, but not including, 1"
@@ -76,7 +87,8 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "label_smoothing": _SHARE,
     "decay": ((lambda x: 0 <= x <= 1), "from 0 to 1"),
     "augment": ((lambda x: 0 <= x <= 10), "from 0 to 10"),
-    "optimizer": ((lambda x: x in ("adam", "muon")), "adam or muon"),
+    "optimizer": ((lambda x: x in ("adam", "adamw", "muon")), "adam, adamw or muon"),
+    "lora": ((lambda x: 0 <= x <= 1024), "a rank from 1 to 1,024, or 0 for none"),
     "precision": (
         (lambda x: x in ("auto", "float32", "bfloat16", "float16")),
         "auto, float32, bfloat16 or float16",
@@ -85,7 +97,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "vocab_size": ((lambda x: 0 < x <= 1_000_000), "from 1 to 1,000,000"),
     "lr": ((lambda x: 0 < x <= 1e6), "above 0, and at most 1,000,000"),
     **dict.fromkeys(("weight_decay", "r_drop"), ((lambda x: 0 <= x <= 1e6), "from 0 to 1,000,000")),
-    **dict.fromkeys(("length_penalty", "save_seconds"), _NOT_NEGATIVE),
+    **dict.fromkeys(("length_penalty", "save_seconds", "clip"), _NOT_NEGATIVE),
 }
 
 
@@ -138,8 +150,10 @@ def resolve(
     preset: str | Preset, settings: Mapping[str, Any], inherited: ModelConfig | None = None
 ) -> tuple[ModelConfig, Recipe]:
     """A preset with the user's changes. When fine-tuning, the sizes are the `inherited` ones."""
-    values = dict((preset_named(preset) if isinstance(preset, str) else preset).settings)
-    own = parse(settings)
+    preset = preset_named(preset) if isinstance(preset, str) else preset
+    values, own = parse(preset.settings), parse(settings)
+    if own.get("lora") and not inherited:
+        raise InputError("lora adapts a trained model: name one with --init")
     if inherited:
         values |= asdict(inherited)
         for key in own.keys() & set(MODEL_KEYS) - {"dropout"}:
@@ -147,7 +161,7 @@ def resolve(
                 raise InputError(
                     f"{key} is {values[key]} in the model given to --init, and cannot change"
                 )
-        # A trained model needs smaller steps, or it forgets what it knew.
+    if inherited and not preset.tuning:  # it needs smaller steps, or it forgets what it knew
         peak = values.get("lr") or (inherited.d_model * Recipe.warmup) ** -0.5
         values |= {"lr": peak / 5, "warmup": 50, "decay": 0.8}
     values |= own
@@ -159,8 +173,10 @@ def resolve(
             f"average={recipe.average} checkpoints, average_gap={recipe.average_gap} of the run "
             "apart, do not fit in it"
         )
-    if recipe.weight_decay and recipe.optimizer != "muon" and "weight_decay" in own:
-        raise InputError("weight_decay is a setting of optimizer=muon; the paper's Adam has none")
+    if recipe.weight_decay and recipe.optimizer == "adam" and "weight_decay" in own:
+        raise InputError(
+            "weight_decay is a setting of optimizer=muon or adamw; the paper's Adam has none"
+        )
     return config, recipe
 
 

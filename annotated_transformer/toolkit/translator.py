@@ -235,7 +235,7 @@ class Translator:
             folder: Where to write.
             float16: Store the weights at half the size. They are widened again on loading.
         """
-        if family_of(self.model).trainable:
+        if family_of(self.model).rebuilt_from_sizes:
             identity.check_rebuilds(self.model)
         with new_folder(folder) as draft:
             model_folder.save(self.stored, draft, torch.float16 if float16 else torch.float32)

@@ -40,7 +40,7 @@ class _ChunkedLoss(torch.autograd.Function):
         ctx: Any, hidden: Tensor, weight: Tensor, labels: Tensor, criterion: Criterion, rows: int
     ) -> Tensor:
         w = weight.to(hidden.dtype)
-        d_weight = torch.zeros_like(weight)
+        d_weight = torch.zeros_like(weight) if weight.requires_grad else None
         losses, d_hidden = [], []
         for h, chunk_labels in zip(hidden.split(rows, dim=-2), labels.split(rows), strict=True):
             flat = h.flatten(0, -2)
@@ -51,14 +51,16 @@ class _ChunkedLoss(torch.autograd.Function):
             d_logits = d_logits.to(hidden.dtype).flatten(0, -2)
             losses.append(loss)
             d_hidden.append((d_logits @ w).view(h.shape))
-            d_weight += d_logits.T @ flat
+            if d_weight is not None:
+                d_weight += d_logits.T @ flat
         ctx.save_for_backward(torch.cat(d_hidden, dim=-2), d_weight)
         return torch.stack(losses).sum()
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         d_hidden, d_weight = ctx.saved_tensors
-        return d_hidden.to(outer[0].dtype) * outer[0], d_weight * outer[0], None, None, None
+        d_weight = None if d_weight is None else d_weight * outer[0]
+        return d_hidden.to(outer[0].dtype) * outer[0], d_weight, None, None, None
 
 # %% ../../nbs/31_chunked_loss.ipynb #2b354259
 def chunked_loss(

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ..data.batches import Integers, Pairs
+from ..data.batches import Examples, Integers
 from ..model.kernels import training_kernel
 from ..model.transformer import Transformer
 from .chunked_loss import chunked_loss, smoothed_criterion
@@ -34,24 +34,28 @@ class Objective(nn.Module):
             r_drop_criterion(smoothing, r_drop) if r_drop else smoothed_criterion(smoothing)
         )
 
+    def table(self) -> Tensor | None:
+        """The matrix that makes the logits, if that is all that makes them."""
+        plain = getattr(self.model.logits, "__func__", None) is Transformer.logits
+        return self.model.embedding.weight if plain else None
+
     def forward(self, batch: Batch) -> Tensor:
         device = batch.source.device
         kernel = training_kernel(device)
         source, target = batch.source.repeat(self.passes, 1), batch.target.repeat(self.passes, 1)
         hidden = self.model.decode(target, self.model.encode(source, kernel), kernel)
         hidden = hidden.reshape(self.passes, -1, hidden.size(-1)).index_select(1, batch.places)
-        if getattr(self.model.logits, "__func__", None) is not Transformer.logits:  # its own
+        if (weight := self.table()) is None:  # it has a `logits` of its own
             logits = self.model.logits(hidden).float()
             loss, gradient = self.criterion(logits.detach().clone(), batch.labels)
             zero = ((logits - logits.detach()) * gradient).sum()  # it carries that gradient
             return (loss + zero) / self.passes
         rows = (256 if device.type == "cpu" else 4096) // self.passes
-        weight = self.model.embedding.weight
         return chunked_loss(hidden, weight, batch.labels, self.criterion, rows) / self.passes
 
 # %% ../../nbs/34_scale.ipynb #8dd600fe
 def share_out(
-    pairs: Pairs, rows: Integers, micro_tokens: int, rank: int = 0, processes: int = 1
+    pairs: Examples, rows: Integers, micro_tokens: int, rank: int = 0, processes: int = 1
 ) -> list[Batch]:
     """One process's part of an update, in even micro-batches of up to 1.05 * `micro_tokens`."""
     mine = rows[rank::processes]
@@ -63,7 +67,7 @@ def share_out(
 
 # %% ../../nbs/34_scale.ipynb #1973022b
 def make_updates(
-    pairs: Pairs,
+    pairs: Examples,
     tokens: int,
     micro_tokens: int,
     seed: int,
@@ -75,7 +79,7 @@ def make_updates(
     for step, rows in enumerate(pairs.stream(tokens, seed, start), start):
         dropout_seed = int(np.random.SeedSequence([seed, step, rank]).generate_state(1)[0])
         batches = share_out(pairs, rows, micro_tokens, rank, processes)
-        yield Update(batches, int(pairs.target.lengths[rows].sum()), dropout_seed)
+        yield Update(batches, pairs.count_labels(rows), dropout_seed)
 
 # %% ../../nbs/34_scale.ipynb #2a88e9af
 def prefetch(updates: Iterator[Update], pin: bool) -> Iterator[Update]:
@@ -114,9 +118,10 @@ class Learner:
         optimisers: Sequence[torch.optim.Optimizer],
         dtype: torch.dtype,
         idle_weights: bool = False,  # whether a batch may leave some weights unused
+        clip: float = 0.0,  # a longer gradient is shortened to this length. 0: none is
     ) -> None:
         self.objective, self.optimisers, self.dtype = objective, optimisers, dtype
-        self.device = next(objective.parameters()).device
+        self.device, self.clip = next(objective.parameters()).device, clip
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=dtype == torch.float16)
         self.processes = distributed.get_world_size() if distributed.is_initialized() else 1
         if self.processes > 1:
@@ -143,6 +148,10 @@ class Learner:
         _seed_dropout(self.device, update.seed)
         self.objective.zero_grad()
         losses = [self.backward(b, update.tokens, b is update.batches[-1]) for b in update.batches]
+        if self.clip:
+            for optimiser in self.optimisers:
+                self.scaler.unscale_(optimiser)
+            nn.utils.clip_grad_norm_(self.objective.parameters(), self.clip)
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate

@@ -16,9 +16,9 @@ from annotated_transformer.decoding.beam import ask_model
 from annotated_transformer.decoding.greedy import plain_greedy
 from benchmarks.chapter import code_cells, run_chapter
 from book.solutions import answer_file
-from tests.helpers import ROOT
+from tests.helpers import ROOT, made_up_shakespeare
 from tests.simulated_gpu import simulated_gpu
-from tests.toolkit.hub.published import publish
+from tests.toolkit.hub.published import CHAT_TEMPLATE, publish
 
 CHAPTERS = sorted(path.stem for path in ROOT.glob("nbs/*.ipynb"))
 LAB = {'"multi30k"': '"lab"'}
@@ -49,6 +49,30 @@ SHRUNK = {
     "48_llama": {
         "d_model=576, d_ff=1536": "d_model=18, d_ff=18",
         "islice(coming, 60)": "islice(coming, 3)",
+    },
+    "49a_train_gpt": {
+        "1500, 100, 4e-3": "3, 1, 4e-3",
+        "count=160": "count=3",
+        "minutes=1": "steps=2",
+        "[2, 4, 8, 16, 32]": "[1, 2]",
+        "4, d_model=128, d_ff=512": "1, d_model=16, d_ff=16",
+    },
+    "49b_scaling": {
+        "round(compute / flops_per_token(model) / BATCH)": "1",
+        "(1, 2, 3)": "(1,)",
+        "bottom = -parabola[1] / (2 * parabola[0])": "bottom = 9",  # there is no valley
+        "ids[-30_000:]": "ids[-99:]",
+    },
+    "49c_lora": {
+        '"multi30k", f': 'list(at.read_corpus("lab"))[:40], f',
+        "minutes=10": "steps=2",
+        '"multi30k:test"))': '"lab:test"))[:2]',
+        '"wmt14:test"))[::10]': '"lab:test"))[2:4]',
+    },
+    "49d_assistant": {
+        "steps=40": "steps=2",
+        "max_tokens=60": "max_tokens=2",
+        "badness(two[0]) != badness(two[1])": "number < 5",
     },
 }
 SAYS = {
@@ -95,6 +119,8 @@ PUBLISHED = {
         },
     ),
 }
+PUBLISHED["49c_lora"] = "t5", {}
+PUBLISHED["49d_assistant"] = "llama", {"vocab_size": 2000}
 
 
 def stand_in(chapter, folder):
@@ -102,6 +128,10 @@ def stand_in(chapter, folder):
     code = "\n".join(code for code, _ in code_cells(chapter))
     family, sizes = PUBLISHED[chapter]
     folder = publish(folder / re.search(r'^name = "(.*)"', code, re.MULTILINE)[1], family, **sizes)
+    if chapter == "49c_lora":  # an imported T5 has a vocabulary of another kind
+        return
+    config = {"eos_token": "<|im_end|>", "chat_template": CHAT_TEMPLATE}
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
     words = dict.fromkeys(["<pad>", "</s>", "<unk>", *re.findall(r"\w+", code)])
     names = [*words, *(f"<{n}>" for n in range(len(words), sizes["vocab_size"] - 2))]
     names = {name: number for number, name in enumerate([*names, "[MASK]", "<|im_end|>"])}
@@ -118,6 +148,8 @@ def test_a_chapter_runs_where_there_is_a_gpu(chapter, tmp_path, monkeypatch, cap
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     if chapter in PUBLISHED:
         stand_in(chapter, tmp_path)
+    if chapter in ("49a_train_gpt", "49b_scaling"):
+        made_up_shakespeare(tmp_path, monkeypatch)
     with simulated_gpu(), torch.enable_grad(), plt.rc_context():
         names = run_chapter(chapter, SHRUNK.get(chapter, {}), answer_file())
     plt.close("all")

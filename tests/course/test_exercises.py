@@ -17,12 +17,11 @@ from annotated_transformer.course import answers, example
 from annotated_transformer.course.exercises import CHECKS, mark
 from annotated_transformer.data.subwords import BOS, EOS
 from book.solutions import CELLS, CHAPTERS, NOTEBOOKS, SOLUTIONS
-from tests.course.mistakes import decoding, model, pytorch, speed, today, training
+from tests.course.mistakes import decoding, language, model, pytorch, speed, today, training
 from tests.helpers import ROOT
 
-MISTAKES = [
-    row for area in (model, training, decoding, speed, today, pytorch) for row in area.MISTAKES
-]
+AREAS = model, training, decoding, speed, today, language, pytorch
+MISTAKES = [row for area in AREAS for row in area.MISTAKES]
 BUGGY = [name for name, cell in CELLS.items() if "raise NotImplementedError" not in cell]
 EXPORTED = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)

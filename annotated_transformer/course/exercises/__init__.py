@@ -10,6 +10,7 @@ from annotated_transformer.course.exercises import (
     attention,
     decoding,
     inputs,
+    language,
     layers,
     model,
     pytorch,
@@ -26,7 +27,8 @@ from annotated_transformer.course.exercises.guarding import EndlessError, Guarde
 from annotated_transformer.course.exercises.linking import CALLS, alone, is_stand_in
 from annotated_transformer.course.i18n import tr
 
-_MODULES = inputs, attention, layers, model, training, search, decoding, text, speed, today, pytorch
+_MODULES = [inputs, attention, layers, model, training, search, decoding, text, speed, today]
+_MODULES += [language, pytorch]
 CHECKS = {
     name.removeprefix("check_"): function
     for module in _MODULES

@@ -259,5 +259,21 @@ REFERENCES: dict[str, tuple[Answer, Callable[[Sizes], Any]]] = {
         lambda k, heads: k[:, torch.arange(heads) * k.size(1) // heads],
         lambda s: (_x(s.batch, s.heads, s.length, s.d), s.heads * s.e),
     ),
+    "lora_layer": (
+        lambda x, w, a, b: x @ (w + a @ b),
+        lambda s: (_x(s.length, s.d), _x(s.d, s.e), _x(s.d, s.heads), _x(s.heads, s.e)),
+    ),
+    "merge_adapter": (
+        lambda weight, a, b: weight + b.T @ a.T,
+        lambda s: (torch.randn(s.e, s.d), torch.randn(s.d, s.heads), torch.randn(s.heads, s.e)),
+    ),
+    "answer_loss": (
+        lambda logits, text, marks: F.cross_entropy(logits[:-1][marks[1:]], text[1:][marks[1:]]),
+        lambda s: (_x(s.keys + 1, 20), ids(1, s.keys + 1)[0], torch.arange(s.keys + 1) % 3 == 1),
+    ),
+    "reward_loss": (
+        lambda chosen, rejected: F.softplus(rejected - chosen).mean(),
+        lambda s: (_x(s.length), _x(s.length)),
+    ),
     "centre_rows": (lambda x: x - x.mean(-1, True), lambda s: (_x(s.length, s.d),)),
 }

@@ -152,7 +152,7 @@ def to_json(identity: Identity | None) -> dict[str, Any]:
 
 
 def from_json(description: Mapping[str, Any], path: Path) -> Identity | None:
-    if "architecture" not in description and description["format"] == 1:
+    if "architecture" not in description and description["format"] in (1, 4):
         return None
     with interpreting(path):
         found = Identity(**description["architecture"], trials=description.get("trials", {}))

@@ -60,7 +60,10 @@ def _from_pairs(pairs: Any, options: ReadOptions) -> Corpus:
 
 def _file(path: Path) -> File:
     if path.is_dir():
-        raise InputError(f"{path} is a folder: give one file of pairs, or two line-aligned files")
+        raise InputError(
+            f"{path} is a folder: give one file of pairs, or two line-aligned files. A language "
+            "model, with --task lm, takes a folder"
+        )
     if not path.exists():
         raise InputError(f"{path} is neither a file nor a data set ({', '.join(DATA_SETS)})")
     if not path.is_file():
@@ -120,7 +123,7 @@ def open_each_reference(paths: Sequence[Any], options: ReadOptions) -> list[Corp
     return [open_corpus([paths[0], path], own) for path, own in zip(paths[1:], each, strict=True)]
 
 
-def items_of(data: Data | Sequence[str | os.PathLike[str]]) -> Sequence[Data]:
+def items_of(data: object) -> Sequence[Data]:
     """For arguments that take a corpus, a name, a path, two paths, or pairs."""
     items: Any = data
     if (

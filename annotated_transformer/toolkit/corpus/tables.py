@@ -85,7 +85,7 @@ def read_table(table: Table, options: ReadOptions, where: str, metadata: dict[st
     if not sample:
         raise InputError(
             f"{where} has no row with two columns. Give one file of pairs, or two line-aligned "
-            "files"
+            "files. To train a language model on plain text, add --task lm"
         )
     if coded := _code_columns([cells for _, cells in sample], options):
         return _read_coded(table, sample, coded, options, where, metadata)

@@ -15,14 +15,16 @@ from ..system.files import read_json
 from .repository import Repository
 
 Named = Iterator[tuple[str, Tensor]]  # weights, under the names that our layers give them
-_WHOLE = "model.safetensors"
+WEIGHTS = "model.safetensors"
 
 
-def _files(source: Repository) -> list[Path]:
-    if whole := source.find(_WHOLE):
+def files_of(source: Repository) -> list[Path]:
+    if whole := source.find(WEIGHTS):
         return [whole]
-    if not (index := source.find(f"{_WHOLE}.index.json")):
-        raise source.lacks(_WHOLE, ". No other format is read, since a pickle can run code")
+    if source.is_run:
+        raise InputError(f"{source.name} has not saved a model yet: let it train further")
+    if not (index := source.find(f"{WEIGHTS}.index.json")):
+        raise source.lacks(WEIGHTS, ". No other format is read, since a pickle can run code")
     shards = read_json(index).get("weight_map")
     if not isinstance(shards, dict) or not all(
         re.fullmatch(r"[\w.-]+\.safetensors", str(name)) for name in shards.values()
@@ -69,7 +71,7 @@ def _plain(name: str) -> str:
 
 class Checkpoint:
     def __init__(self, source: Repository) -> None:
-        self.name, files = source.name, _files(source)
+        self.name, files = source.name, files_of(source)
         self._left = {_plain(name): (path, name) for path in files for name in _names(path)}
 
     def __contains__(self, name: str) -> bool:

@@ -67,3 +67,14 @@ def weights(model: Llama, settings: HubConfig, file: Checkpoint) -> Named:
     yield "stack.norm.weight", file.take("norm.weight")
     for i in range(model.config.encoder_layers):
         yield from file.renamed(f"stack.layers.{i}.", f"layers.{i}.", _LAYER)
+
+
+def published(model: Llama) -> Named:
+    """The inverse of `weights`."""
+    yield "model.embed_tokens.weight", model.tokens.weight
+    if model.output.weight is not model.tokens.weight:
+        yield "lm_head.weight", model.output.weight
+    yield "model.norm.weight", model.get_parameter("stack.norm.weight")
+    for i, layer in enumerate(model.stack.layers):
+        for ours, theirs in _LAYER.items():
+            yield f"model.layers.{i}.{theirs}.weight", layer.get_parameter(f"{ours}.weight")

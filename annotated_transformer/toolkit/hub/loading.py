@@ -1,7 +1,8 @@
 """Building a published model's network from its config. `FAMILIES` lists those supported."""
 
+import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 import torch
@@ -13,10 +14,12 @@ from ..system.files import read_json
 from . import bert, gpt2, llama, t5
 from .checkpoint import Checkpoint
 from .config import HubConfig
-from .repository import CONFIG, Repository
+from .repository import CONFIG, Repository, is_published
+from .tokenizer import Tokenizer
 
 FAMILIES = {"gpt2": gpt2, "bert": bert, "t5": t5, "llama": llama}
-_GENERATION = "generation_config.json"
+GENERATION = "generation_config.json"
+_CPU = torch.device("cpu")
 _Model = TypeVar("_Model", bound=nn.Module)
 
 
@@ -29,15 +32,27 @@ def read_config(source: Repository) -> HubConfig:
     return settings
 
 
-def end_tokens(settings: HubConfig, source: Repository) -> list[int]:
+def is_language_model(model: object) -> bool:
+    """Whether it names a GPT-2 or a Llama: on the Hub, in a folder, or as a run."""
+    if not (isinstance(model, str | os.PathLike) and is_published(model)):
+        return False
+    return read_json(Repository(model).config).get("model_type") in ("gpt2", "llama")
+
+
+def _end_tokens(settings: HubConfig, source: Repository) -> list[int]:
     """Those of `generation_config.json`, which may add the end of a turn, or else the model's."""
     default = settings.get("eos_token_id", 1 if settings.values["model_type"] == "t5" else [])
-    if path := source.find(_GENERATION):
-        settings = HubConfig(read_json(path), f"the {_GENERATION} of {source.name}")
+    if path := source.find(GENERATION):
+        settings = HubConfig(read_json(path), f"the {GENERATION} of {source.name}")
     ends = found if isinstance(found := settings.get("eos_token_id", default), list) else [found]
     if not all(type(end) is int for end in ends):
         raise settings.refuse("eos_token_id", "not an id, nor a list of ids")
     return ends
+
+
+def open_tokenizer(source: Repository, settings: HubConfig, network: Any) -> Tokenizer:
+    rows = network.config.vocab_size - (settings.values["model_type"] == "t5")
+    return Tokenizer(source, rows, _end_tokens(settings, source))
 
 
 def build_on_meta(
@@ -58,6 +73,11 @@ def build_on_meta(
             f"need {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
         )
     return model
+
+
+def outline(settings: HubConfig, device: torch.device = _CPU) -> Any:
+    """`build_on_meta`, for whichever family the config names."""
+    return build_on_meta(FAMILIES[settings.values["model_type"]].build, settings, device)
 
 
 def fill(model: nn.Module, settings: HubConfig, source: Repository) -> None:

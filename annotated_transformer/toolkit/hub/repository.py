@@ -11,7 +11,6 @@ from tqdm import TqdmWarning
 
 from annotated_transformer.errors import InputError
 from ..corpus.download import is_offline
-from ..system.extras import require
 from ..system.files import user_path
 
 CONFIG, CARD = "config.json", "README.md"
@@ -27,7 +26,7 @@ def library(name: str) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TqdmWarning)  # a notebook without widgets gets plain bars
         importlib.import_module("tqdm.auto")
-        return require(name, "pretrained", "a pretrained model")
+        return importlib.import_module(name)
 
 
 def is_hub_name(given: object) -> bool:
@@ -39,7 +38,8 @@ def is_hub_name(given: object) -> bool:
     )
 
 
-def is_published(given: str) -> bool:
+def is_published(given: str | os.PathLike[str]) -> bool:
+    """Whether it is laid out as on the Hub, as a language model's run is too."""
     return is_hub_name(given) or (user_path(given, "a model") / CONFIG).is_file()
 
 
@@ -60,6 +60,9 @@ class Repository:
                 f"{given} is no folder. A name on the Hugging Face Hub has its owner in front, as "
                 "in openai-community/gpt2, and no folder here may have that owner's name"
             )
+        if self.folder and (self.folder / "model.json").is_file():
+            raise InputError(f"{given} is a translator's folder: use translate, or Translator.load")
+        self.is_run = bool(self.folder and (self.folder / "run.json").is_file())
         self.config = self.file(CONFIG)
         if not self.folder:
             self.revision = self.config.parent.name
@@ -101,6 +104,8 @@ class Repository:
 
     def credit(self) -> str:
         """The model's authors, and the licence that its card names."""
+        if self.is_run and not self.card():
+            return f"{self.name}, trained from random weights."
         named = re.search(r"^license: *[\"']?([\w.-]+)", self.card(), re.MULTILINE)
         owner = "the authors that its card names" if self.folder else self.name.split("/")[0]
         unread = self.offline and not self.folder and not self.card()

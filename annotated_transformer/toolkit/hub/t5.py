@@ -1,5 +1,6 @@
 """T5's settings and weights. Its ids are ours less 1, so its tables get a row in front."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
@@ -76,25 +77,44 @@ def _tables(model: T5, settings: HubConfig, file: Checkpoint) -> Named:
         yield "output.weight", _with_padding_row(output).div_(root if scaled else 1)
 
 
-def weights(model: T5, settings: HubConfig, file: Checkpoint) -> Named:
-    yield from _tables(model, settings, file)
-    feed = {"w_gate": "wi_0", "w_1": "wi_1"} if _is_gated(settings) else {"w_1": "wi"}
+def _names(model: T5) -> Iterator[tuple[str, str, float]]:
+    """For each weight but the tables: our name, T5's, and ours over T5's in size."""
+    gated = isinstance(model.encoder.layers[0].feed_forward, GatedFeedForward)
+    feed = {"w_gate": "wi_0", "w_1": "wi_1"} if gated else {"w_1": "wi"}
     attention = {f"w_{letter}": letter for letter in "qkvo"}
     own = "self_attention", "around_self", "SelfAttention", attention
     cross = "cross_attention", "around_cross", "EncDecAttention", attention
     forward = "feed_forward", "around_feed", "DenseReluDense", feed | {"w_2": "wo"}
+    root = model.config.head_sizes()[0] ** 0.5  # our attention divides by it, and T5's does not
     for side, depth, sublayers in [
         ("encoder", model.config.encoder_layers, [own, forward]),
         ("decoder", model.config.decoder_layers, [own, cross, forward]),
     ]:
-        yield f"{side}.norm.weight", file.take(f"{side}.final_layer_norm.weight")
+        yield f"{side}.norm.weight", f"{side}.final_layer_norm.weight", 1
         first = f"{side}.block.0.layer.0.SelfAttention"
-        yield f"{side}_bias.table", file.take(f"{first}.relative_attention_bias.weight")
+        yield f"{side}_bias.table", f"{first}.relative_attention_bias.weight", 1
         for i in range(depth):
             for j, (name, around, their_name, parts) in enumerate(sublayers):
                 ours, theirs = f"{side}.layers.{i}.", f"{side}.block.{i}.layer.{j}."
-                yield from file.renamed(ours, theirs, {f"{around}.norm": "layer_norm"})
-                for key, weight in file.renamed(f"{ours}{name}.", f"{theirs}{their_name}.", parts):
-                    if ".w_q." in key:  # our attention divides by √d_k, and T5's does not
-                        weight.mul_(model.config.head_sizes()[0] ** 0.5)
-                    yield key, weight
+                yield f"{ours}{around}.norm.weight", f"{theirs}layer_norm.weight", 1
+                for part, their_part in parts.items():
+                    names = (
+                        f"{ours}{name}.{part}.weight",
+                        f"{theirs}{their_name}.{their_part}.weight",
+                    )
+                    yield *names, root if part == "w_q" else 1
+
+
+def weights(model: T5, settings: HubConfig, file: Checkpoint) -> Named:
+    yield from _tables(model, settings, file)
+    for ours, theirs, factor in _names(model):
+        yield ours, file.take(theirs).mul_(factor)
+
+
+def published(model: T5) -> Named:
+    """The inverse of `weights`. An output matrix of its own is written with no scale to apply."""
+    yield "shared.weight", model.embedding.weight.detach()[1:] * model.config.d_model**0.5
+    if model.output.weight is not model.embedding.weight:
+        yield "lm_head.weight", model.output.weight.detach()[1:]
+    for ours, theirs, factor in _names(model):
+        yield theirs, model.get_parameter(ours).detach() / factor

@@ -53,7 +53,7 @@ class ImportedT5(T5):
 
     name, search_cost = "an imported T5", 3  # its cache and its logits are far wider
     vocabulary: type[Subwords] = T5Subwords
-    fits_float16 = uses_kernel = trainable = exportable = False
+    fits_float16 = uses_kernel = rebuilt_from_sizes = exportable = False
     prefix: Sequence[int]
     imported: dict[str, Any]  # its `task`, and its published `config` with our vocab_size
 

@@ -10,25 +10,24 @@ from typing import Any
 
 import safetensors
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from annotated_transformer.errors import InputError
-from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.loop import Average, Progress
 from annotated_transformer.training.scale import Learner
 from ..model_folder import check_format
 from ..system.console import note
-from ..system.files import atomic, before_writing
+from ..system.files import before_writing
+from ..system.tensors import bytes_of, write_tensors
 
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum")
-_CODES = {torch.bool: "BOOL", torch.bfloat16: "BF16"}
 
 
 @dataclass
 class State:
     """The parts of a run that change as it trains."""
 
-    model: Transformer
+    model: nn.Module
     learner: Learner
     budget: dict[str, float]  # {"steps": n} or {"minutes": m}
     progress: Progress = field(default_factory=Progress)
@@ -47,37 +46,10 @@ class State:
         return {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
 
 
-def _bytes_of(tensor: Tensor) -> memoryview:
-    return tensor.reshape(-1).view(torch.uint8).numpy().data
-
-
-def _write(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    """A safetensors file, straight from the tensors' memory.
-
-    The library's `save` makes two more copies of it all. Its `save_file` makes a temporary file of
-    its own, which a killed run would leave behind, and which only its owner may read.
-    """
-    names = sorted(tensors, key=lambda name: -tensors[name].element_size())  # keeps them aligned
-    header, end = dict[str, Any](__metadata__=metadata), 0
-    for name in names:
-        dtype, start, end = tensors[name].dtype, end, end + tensors[name].nbytes
-        kind = (
-            "F" if dtype.is_floating_point else "C" if dtype.is_complex else "UI"[dtype.is_signed]
-        )
-        code = _CODES.get(dtype, f"{kind}{8 * dtype.itemsize}")
-        header[name] = {"dtype": code, "shape": tensors[name].shape, "data_offsets": [start, end]}
-    text = json.dumps(header).encode()
-    text += b" " * (-len(text) % 8)
-    with atomic(path) as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for name in names:
-            file.write(_bytes_of(tensors[name]))
-
-
 def _checksum(tensors: dict[str, Tensor]) -> int:
     total = 0
     for name in sorted(tensors):
-        total = zlib.crc32(_bytes_of(tensors[name]), total)
+        total = zlib.crc32(bytes_of(tensors[name]), total)
     return total
 
 
@@ -115,7 +87,7 @@ def save(run: Path, state: State) -> None:
     metadata["seal"] = _seal(tensors, metadata)
     before_writing()
     path.parent.mkdir(exist_ok=True)
-    _write(path, tensors, {"state": json.dumps(metadata)})
+    write_tensors(path, tensors, {"state": json.dumps(metadata)})
     earlier = [other for other in saved(run) if other < path]
     for other in saved(run):  # a later one is one that could not be read
         if other != path and other not in earlier[-1:]:
@@ -174,7 +146,8 @@ def _apply(state: State, tensors: dict[str, Tensor], metadata: dict[str, Any]) -
     names = {parameter: name for name, parameter in state.model.named_parameters()}
     for optimiser in state.learner.optimisers:
         parameters = [p for group in optimiser.param_groups for p in group["params"]]
-        found = {i: _under(f"optimiser/{names[p]}/", tensors) for i, p in enumerate(parameters)}
+        learnt = {i: names[p] for i, p in enumerate(parameters) if p in names}
+        found = {i: _under(f"optimiser/{name}/", tensors) for i, name in learnt.items()}
         optimiser.load_state_dict(
             optimiser.state_dict() | {"state": {i: s for i, s in found.items() if s}}
         )

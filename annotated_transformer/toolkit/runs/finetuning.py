@@ -4,15 +4,23 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
+
+from torch import nn
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.training.lora import add_lora
 from .. import model_folder
-from ..families import family_of
+from ..architecture.building import seeded
+from ..corpus.pairs import Corpus, ReadOptions
+from ..corpus.read import Data, items_of
+from ..hub import t5_import
+from ..hub.repository import is_published
 from ..system.files import sha256
 from ..translator import Translator
 from . import checkpoints
-from .run_folder import read_run
+from .run_folder import open_data, read_run
 
 _PREFACE = b"""# A fine-tuned model
 
@@ -35,33 +43,64 @@ _RETIRED = {
 }
 
 
+_Model = TypeVar("_Model", bound=nn.Module)
+
+
+def card_after(card: bytes) -> bytes:
+    return _PREFACE + card.removeprefix(_PREFACE)
+
+
+def ready_to_train(model: _Model, dropout: float | None, lora: int = 0, seed: int = 0) -> _Model:
+    """With a `dropout`, it is a published model, which was built frozen and without any."""
+    if dropout is not None:
+        for module in model.requires_grad_(True).modules():
+            if isinstance(module, nn.Dropout):
+                module.p = dropout
+    if lora:
+        with seeded(seed):
+            add_lora(model, lora)
+    return model
+
+
 @dataclass(frozen=True)
 class InitialModel:
     stored: model_folder.StoredModel
     digest: str  # of its weights, for `run.json`
 
-    def __post_init__(self) -> None:
-        if not (family := family_of(self.stored.model)).trainable:
-            raise InputError(f"{family.name} cannot be fine-tuned")
-
     @property
     def card(self) -> bytes | None:
         """The model card of the fine-tuned model."""
-        return self.stored.card and _PREFACE + self.stored.card.removeprefix(_PREFACE)
+        return self.stored.card and card_after(self.stored.card)
+
+
+def _held(stored: model_folder.StoredModel) -> InitialModel:
+    return InitialModel(stored, hashlib.sha256(model_folder.serialised(stored.model)).hexdigest())
+
+
+def _published_t5(name: str | os.PathLike[str], pairs: Corpus) -> InitialModel:
+    if not (pairs.source_lang and pairs.target_lang):
+        raise InputError(
+            f"{name} is told which languages it translates, and {pairs.name} does not name them: "
+            "give --source-lang and --target-lang"
+        )
+    langs = pairs.source_lang, pairs.target_lang
+    model, subwords, card, _ = t5_import.fetch(name, *langs)
+    return _held(model_folder.StoredModel(model, subwords, *langs, card=card.encode()))
 
 
 def open_initial_model(
-    init: str | os.PathLike[str] | Translator, out: Path, kind: type[Transformer]
+    init: str | os.PathLike[str] | Translator, out: Path, kind: type[Transformer], corpus: Data
 ) -> InitialModel:
     if isinstance(init, Translator):
-        if kind is not type(init.model):
+        imported = isinstance(init.model, t5_import.ImportedT5)
+        if kind is not (Transformer if imported else type(init.model)):
             raise InputError(
                 f"init holds a {type(init.model).__name__}, which is not this {kind.__name__}: "
                 "leave the architecture out"
             )
-        return InitialModel(
-            init.stored, hashlib.sha256(model_folder.serialised(init.model)).hexdigest()
-        )
+        return _held(init.stored)
+    if kind is Transformer and is_published(init):
+        return _published_t5(init, open_data(out, "data", items_of(corpus), ReadOptions()))
     folder = model_folder.locate(init)
     if folder.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}: fine-tune into another folder")

@@ -7,13 +7,44 @@ from torch import Tensor, nn
 
 from annotated_transformer.model.dropout import use_thrifty_dropout
 from annotated_transformer.model.transformer import Transformer, is_plain
+from annotated_transformer.today.gpt2 import LanguageModel
+from annotated_transformer.today.t5 import T5
+from annotated_transformer.training.language import adamw
 from annotated_transformer.training.launches import CastOnce, use_joined_projections
 from annotated_transformer.training.learning import BOS, Batch, make_batch, paper_adam
 from annotated_transformer.training.muon import muon_and_adam
 from annotated_transformer.training.precision import use_narrow_stream
 from annotated_transformer.training.scale import Learner, Objective
 from ..architecture import attributes
+from ..hub.t5_import import ImportedT5
 from ..settings import Recipe
+
+
+class _T5Objective(Objective):
+    model: T5
+
+    def table(self) -> Tensor:
+        return self.model.output.weight
+
+
+def objective_for(model: Transformer, smoothing: float, r_drop: float = 0.0) -> Objective:
+    return (_T5Objective if isinstance(model, ImportedT5) else Objective)(model, smoothing, r_drop)
+
+
+def make_optimisers(
+    model: nn.Module, recipe: Recipe, dtype: torch.dtype, device_type: str
+) -> list[torch.optim.Optimizer]:
+    fused = device_type in ("cpu", "cuda") or None
+    if recipe.optimizer == "adam":
+        return [paper_adam(model.parameters(), fused)]
+    if recipe.optimizer == "adamw":
+        return [adamw(model, recipe.weight_decay, fused)]
+    inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32  # float16 is too narrow
+    if not isinstance(model, LanguageModel):
+        return muon_and_adam(model, recipe.weight_decay, inner, fused)
+    tables = nn.ModuleList(part for part in model.children() if part is not model.stack)
+    in_layers = muon_and_adam(model.stack, recipe.weight_decay, inner, fused)
+    return [*in_layers, adamw(tables, recipe.weight_decay, fused)]
 
 
 def make_learner(
@@ -21,7 +52,7 @@ def make_learner(
 ) -> Learner:
     """Fit `model` with the speed-ups for its device, and give it its loss and its optimisers."""
     device_type = device_type or model.embedding.weight.device.type
-    objective: nn.Module = Objective(model, recipe.label_smoothing, recipe.r_drop)
+    objective: nn.Module = objective_for(model, recipe.label_smoothing, recipe.r_drop)
     plain = all(map(is_plain, model.modules()))
     if device_type == "cpu":
         # A list or a lambda of the user's would go on pointing at the dropout that was replaced.
@@ -33,18 +64,14 @@ def make_learner(
     if device_type == "cuda" and plain:
         use_joined_projections(model)
         objective = objective if dtype == torch.float32 else CastOnce(objective)
-    fused = device_type in ("cpu", "cuda") or None
-    optimisers: list[torch.optim.Optimizer] = [paper_adam(model.parameters(), fused)]
-    if recipe.optimizer == "muon":  # float16 is too narrow for its iteration
-        inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
-        optimisers = muon_and_adam(model, recipe.weight_decay, inner, fused)
-    return Learner(objective, optimisers, dtype, idle_weights=not plain)
+    optimisers = make_optimisers(model, recipe, dtype, device_type)
+    return Learner(objective, optimisers, dtype, idle_weights=not plain, clip=recipe.clip)
 
 
 def bytes_per_token(model: Transformer, recipe: Recipe, dtype: torch.dtype) -> float:
     """What a forward pass keeps for the backward one, found by trying one sentence and two."""
     device, length = model.embedding.weight.device, min(32, model.config.positions)
-    objective = Objective(model.train(), recipe.label_smoothing, recipe.r_drop)
+    objective = objective_for(model.train(), recipe.label_smoothing, recipe.r_drop)
 
     def kept(sentences: int) -> int:
         held: dict[int, torch.UntypedStorage] = {}
@@ -73,6 +100,11 @@ def tokens_that_fit(model: Transformer, recipe: Recipe, dtype: torch.dtype, free
     return max(512, int(0.6 * (free - state - logits) / bytes_per_token(model, recipe, dtype)))
 
 
+def share_of(recipe: Recipe, processes: int) -> int:
+    """The most tokens of an update that fall to one process."""
+    return math.ceil(recipe.batch_tokens / processes) + recipe.max_length * (processes > 1)
+
+
 def choose_micro_tokens(
     model: Transformer, recipe: Recipe, dtype: torch.dtype, processes: int = 1
 ) -> int:
@@ -83,5 +115,4 @@ def choose_micro_tokens(
         tokens = tokens_that_fit(model, recipe, dtype, torch.cuda.mem_get_info(device)[0])
     elif tokens is None:  # other devices share their memory, and gain little from a large pass
         tokens = 6250 * 512 // max(512, model.config.d_model)
-    share = math.ceil(recipe.batch_tokens / processes) + recipe.max_length * (processes > 1)
-    return min(tokens, share)
+    return min(tokens, share_of(recipe, processes))

@@ -5,7 +5,7 @@ import json
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, cycle, islice
 from pathlib import Path
@@ -190,11 +190,11 @@ def prepare(
     if augment:
         report.append(f"{'variants:':11}{added['kept'] // rounds:,} more in each epoch")
         done["variants"] = {"own": counts["kept"], "rounds": rounds}
-    write_json(folder / "done.json", done | {"checksum": _checksum(folder, done)})
+    write_json(folder / "done.json", done | {"checksum": checksum(folder, done)})
 
 
-def _checksum(folder: Path, done: dict[str, Any]) -> str:
-    described = json.dumps([done, *(sha256(folder / name) for name in _ARRAYS)])
+def checksum(folder: Path, done: dict[str, Any], arrays: Sequence[str] = _ARRAYS) -> str:
+    described = json.dumps([done, *(sha256(folder / name) for name in arrays)])
     return hashlib.sha256(described.encode()).hexdigest()
 
 
@@ -202,14 +202,14 @@ def is_prepared(run: Path) -> bool:
     """Whether the prepared data is complete, and matches its checksum."""
     try:
         done = read_json(run / FOLDER / "done.json")
-        whole = done.pop("checksum") == _checksum(run / FOLDER, done)
+        whole = done.pop("checksum") == checksum(run / FOLDER, done)
         return bool(whole) and (run / model_folder.SUBWORDS).is_file()
     except (InputError, OSError, KeyError):
         return False
 
 
-def open_prepared(run: Path) -> Prepared:
-    folder, subwords = run / FOLDER, model_folder.load_subwords(run)
+def open_prepared(run: Path, subwords: Subwords | None = None) -> Prepared:
+    folder, subwords = run / FOLDER, subwords or model_folder.load_subwords(run)
     done = read_json(folder / "done.json")
     lengths = np.fromfile(folder / "lengths", "<i4").reshape(-1, 2)
     source, target = (

@@ -17,6 +17,9 @@ from ..corpus.datasets import DATA_SETS
 from ..corpus.pairs import Corpus, Reading, ReadOptions
 from ..corpus.profile import SourceProfile
 from ..corpus.read import Data, open_corpus
+from ..hub import checkpoint
+from ..hub.repository import CONFIG
+from ..hub.saving import COMPANIONS
 from ..system.console import note
 from ..system.files import (
     GUARD,
@@ -118,15 +121,14 @@ def open_data(folder: Path, key: str, data: Sequence[Data], options: ReadOptions
     return open_corpus(data, options, "train" if key == "data" else "valid")
 
 
-def _identify(
-    folder: Path, corpus: Corpus | None, known: dict[str, Any] | None
-) -> dict[str, Any] | None:
-    """Describe a corpus for `run.json`. Files unchanged since `known` are not parsed again."""
+def identify(folder: Path, key: str, corpus: Corpus | None) -> dict[str, Any] | None:
+    """Describe a corpus for `run.json`. Files that have not changed are not parsed again."""
+    known: dict[str, Any] | None = (read_run(folder) or {}).get(key)
     if corpus is None:
         return None
     if known and corpus.by_name and known["name"] == corpus.name and _needs_no_data(folder):
         return known  # so a data set is not downloaded again
-    if known and known["signature"] == corpus.signature():
+    if known and known.get("signature") == corpus.signature():
         return known
     hashes = zip(corpus.files(), corpus.hashes, strict=True)
     return {
@@ -138,14 +140,17 @@ def _identify(
     }
 
 
+def _described(data: dict[str, Any] | None) -> str:
+    if not data:
+        return "held out"
+    size, unit = (data["pairs"], "pairs") if "pairs" in data else (data["size"], data["unit"])
+    return f"{data['name']} ({size:,} {unit}, {data['digest'][:8]})"
+
+
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     for key, what in (("data", "the training data"), ("valid", "the validation data")):
         if (old[key] or {}).get("digest") != (new[key] or {}).get("digest"):
-            was, now = (
-                f"{d['name']} ({d['pairs']:,} pairs, {d['digest'][:8]})" if d else "held out"
-                for d in (old[key], new[key])
-            )
-            yield f"{what} was {was} and is now {now}"
+            yield f"{what} was {_described(old[key])} and is now {_described(new[key])}"
     # A setting that an earlier release did not have had the value that is now its default.
     defaults = settings.flatten(*settings.resolve("base", {}))
     before = defaults | old["settings"] | {key: old[key] for key in ("seed", "init", "languages")}
@@ -158,9 +163,13 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
             yield f"{key} was {before[key]} and is now {value}"
 
 
+def has_weights(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (model_folder.WEIGHTS, checkpoint.WEIGHTS))
+
+
 def has_begun(folder: Path) -> bool:
     """Whether the folder holds a checkpoint or weights."""
-    return (folder / model_folder.WEIGHTS).exists() or any(folder.glob("checkpoints/*.safetensors"))
+    return has_weights(folder) or any(folder.glob("checkpoints/*.safetensors"))
 
 
 def profile_so_far(folder: Path) -> SourceProfile | None:
@@ -180,11 +189,19 @@ def read_run(folder: Path) -> dict[str, Any] | None:
     return run
 
 
-def preset_for(folder: Path, name: str) -> settings.Preset:
-    """The preset as it was when this run began, so that a release which retunes it can resume."""
+def preset_for(folder: Path, name: str, own: settings.Preset | None = None) -> settings.Preset:
+    """The preset as it was when this run began, so that a release which retunes it can resume.
+
+    `own` is one that was made for this run, and takes the place of the named ones.
+    """
+    if own and name != "quick":
+        raise InputError(
+            f"the preset {name} is for a translator in the paper's layers, trained whole: leave "
+            "it out. --minutes and --set shape this run"
+        )
     run = read_run(folder)
-    if not run or run["preset"] != name:
-        return settings.preset_named(name)
+    if not run or run["preset"] != name or not has_begun(folder):
+        return own or settings.preset_named(name)
     with interpreting(folder / RUN):
         stored = settings.Preset(**run["preset_values"])
         return replace(stored, settings=settings.parse(stored.settings))
@@ -198,16 +215,9 @@ def _check_architecture(folder: Path, given: identity.Identity | None) -> None:
             raise InputError(f"cannot resume {folder}: {difference}")
 
 
-def register(
-    folder: Path, description: dict[str, Any], corpus: Corpus, valid: Corpus | None
-) -> None:
+def register(folder: Path, new: dict[str, Any]) -> None:
     """Write `run.json`, or refuse a different run. Replace a run that has no checkpoint."""
     old = read_run(folder)
-    new = dict(description)
-    new |= {
-        key: _identify(folder, data, old and old[key])
-        for key, data in (("data", corpus), ("valid", valid))
-    }
     differences = list(_differences(old, new)) if old else []
     if differences and has_begun(folder):
         raise InputError(
@@ -217,6 +227,7 @@ def register(
     _check_architecture(folder, identity.from_json(new, folder / RUN))
     if differences:
         (folder / "prepared" / "done.json").unlink(missing_ok=True)
-        (folder / model_folder.SUBWORDS).unlink(missing_ok=True)
+        for name in (model_folder.SUBWORDS, CONFIG, *COMPANIONS):
+            (folder / name).unlink(missing_ok=True)
     if new != old:
         write_json(folder / RUN, new)

@@ -5,57 +5,47 @@ import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from annotated_transformer.errors import InputError, TrainingError
-from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import paper_rate
 from annotated_transformer.training.loop import Plan, Update, fit
 from annotated_transformer.training.scale import make_updates, prefetch
 from .. import model_folder
-from ..architecture import identity
-from ..settings import Recipe
+from ..settings import Preset
 from ..system.console import note
 from ..system.device import describe, is_out_of_memory
 from ..system.files import write_bytes
-from ..views.dashboard import Dashboard, interruption
-from . import checkpoints
-from .learner import choose_micro_tokens, make_learner
+from ..views.dashboard import Dashboard, interruption, validation_line
+from . import checkpoints, run_folder
 from .metrics import Metrics
 from .monitor import RunMonitor
-from .prepare import Prepared
 from .process_group import ProcessGroup, deferred_signals
-from .validation import Validator
+from .task import Adapters, Request, Task
 
 
 @dataclass
 class Trainer:
-    folder: Path
-    stored: model_folder.StoredModel
-    data: Prepared
-    recipe: Recipe
-    budget: dict[str, float]
-    steps_per_epoch: int
-    seed: int
-    dtype: torch.dtype
+    task: Task
+    request: Request
+    preset: Preset
     group: ProcessGroup
-    tensorboard: bool
-    dashboard: Dashboard | None = None
-    sample: str | None = None
+    dashboard: Dashboard | None
 
     def __post_init__(self) -> None:
-        recipe, model = self.recipe, self.stored.model
-        self.state = checkpoints.State(model, make_learner(model, recipe, self.dtype), self.budget)
-        at_once = 8192 if self.state.learner.device.type == "cuda" else 2048
-        self.validator = Validator(
-            self.stored, self.data.valid, self.dtype, min(recipe.micro_tokens or at_once, at_once)
-        )
+        task, length = self.task, self.request.length
+        self.folder, recipe = self.request.out, task.recipe
+        self.steps_per_epoch = len(task.examples.epoch(recipe.batch_tokens, self.request.seed, 0))
+        steps = length.get("epochs", self.preset.epochs) * self.steps_per_epoch
+        self.budget = length or {"steps": max(self.preset.steps, steps)}
+        if "epochs" in length:
+            self.budget = {"steps": steps}
+        learnt = Adapters(task.model) if recipe.lora else task.model
+        self.state = checkpoints.State(learnt, task.learner(), self.budget)
         self.plan = Plan(
-            peak=recipe.lr or paper_rate(recipe.warmup, model.config.d_model, recipe.warmup),
+            peak=recipe.lr or paper_rate(recipe.warmup, task.d_model, recipe.warmup),
             warmup=recipe.warmup,
             steps=self.budget.get("steps", math.inf),
             seconds=self.budget.get("minutes", math.inf) * 60,
@@ -69,12 +59,11 @@ class Trainer:
     def run(self) -> None:
         self._resume()
         if self.dashboard:
-            sample = self.sample or self.data.valid[0][0][:200]
-            self.dashboard.follow(sample, self.validator.translate)
+            self.task.show_sample(self.dashboard, self.request.sample)
         progress = self.state.progress
         with self._explaining(), deferred_signals() as signals:
             metrics = (
-                Metrics(self.folder, progress.step, self.tensorboard)
+                Metrics(self.folder, progress.step, self.request.tensorboard)
                 if self.group.is_main
                 else None
             )
@@ -87,7 +76,7 @@ class Trainer:
                 self.group,
                 metrics,
                 self._save,
-                self.recipe.save_seconds,
+                self.task.recipe.save_seconds,
             )
             with closing(monitor):
                 self._fit(monitor)
@@ -101,18 +90,16 @@ class Trainer:
     def _stop(self, number: int) -> BaseException:
         stopped = f"Stopped and saved at step {self.state.progress.step:,}."
         if self.dashboard and number == signal.SIGINT:
-            own = type(self.stored.model)
-            kind = "" if own is Transformer else f", architecture={own.__name__}"
             return interruption(
                 f"{stopped} Run this cell again to go on, or open the model so far with "
-                f"Translator.load({str(self.folder)!r}{kind})."
+                f"{self.task.opener(self.folder)}."
             )
         note(f"{stopped} The same command resumes the run.")
         return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)
 
     def _resume(self) -> None:
         earlier = checkpoints.restore(self.folder, self.state)
-        if earlier is None and (self.folder / model_folder.WEIGHTS).exists():
+        if earlier is None and run_folder.has_weights(self.folder):
             raise InputError(
                 f"{self.folder} holds a model but no checkpoint to resume from. To train it "
                 f"further, pass --init {self.folder} and another --out"
@@ -129,12 +116,17 @@ class Trainer:
                     "another --out"
                 )
             note(f"The run's schedule is refitted: {change}")
-        size = sum(parameter.numel() for parameter in self.state.model.parameters())
+        size, learnt = (
+            sum(weight.numel() for weight in model.parameters())
+            for model in (self.task.model, self.state.model)
+        )
+        adapters = f", of which LoRA trains {learnt:,}" * (learnt < size)
         processes = f", {self.group.size} processes" if self.group.size > 1 else ""
-        note(f"{'device:':11}{describe(self.state.learner.device, self.dtype)}{processes}")
+        learner = self.state.learner
+        note(f"{'device:':11}{describe(learner.device, learner.dtype)}{processes}")
         note(
-            f"{'model:':11}{size:,} parameters; {amount:,} {unit}, {self.steps_per_epoch:,} steps "
-            "to an epoch"
+            f"{'model:':11}{size:,} parameters{adapters}; {amount:,} {unit}, "
+            f"{self.steps_per_epoch:,} steps to an epoch"
         )
         if earlier:
             note(f"Resuming from step {progress.step:,}")
@@ -142,8 +134,8 @@ class Trainer:
 
     def _fit(self, monitor: RunMonitor) -> None:
         state, group = self.state, self.group
-        micro_tokens = choose_micro_tokens(state.model, self.recipe, self.dtype, group.size)
-        validate, moved = self.validator if group.is_main else dict, set()
+        micro_tokens = self.task.micro_tokens(group.size)
+        validate, moved = self.task.validate if group.is_main else dict, set()
         for optimiser in state.learner.optimisers:
             optimiser.register_step_pre_hook(lambda *_: moved.add(True))
 
@@ -153,10 +145,10 @@ class Trainer:
 
         while True:
             updates = make_updates(
-                self.data.pairs,
-                self.recipe.batch_tokens,
+                self.task.examples,
+                self.task.recipe.batch_tokens,
                 micro_tokens,
-                self.seed,
+                self.request.seed,
                 state.progress.step,
                 group.rank,
                 group.size,
@@ -182,7 +174,7 @@ class Trainer:
     def _save(self) -> None:
         if self.group.is_main:
             checkpoints.save(self.folder, self.state)
-            model_folder.save(self.stored, self.folder)
+            self.task.save(self.folder)
 
     def _finish(self) -> None:
         """Leave the last weights or the averaged ones, whichever has the lower validation loss."""
@@ -190,35 +182,28 @@ class Trainer:
             return
         checkpoints.save(self.folder, self.state)
         model, average = self.state.model, self.state.progress.average
-        scores, kept = self.validator(), "the last weights"
+        scores, kept = self.task.validate(), "the last weights"
         if average.count > 1:
             last = {name: value.clone() for name, value in model.state_dict().items()}
             model.load_state_dict(average.weights)
-            averaged = self.validator()
+            averaged = self.task.validate()
             if averaged["valid_loss"] <= scores["valid_loss"]:
                 scores, kept = averaged, f"the average of {average.count} checkpoints"
             else:
                 model.load_state_dict(last)
-        model_folder.save(self.stored, self.folder)
+        self.task.save(self.folder)
         self._check_saved()
-        note(
-            f"Saved {kept} in {self.folder}: validation loss {scores['valid_loss']:.3f}, greedy "
-            f"BLEU {scores['valid_bleu']:.1f}"
-        )
+        note(f"Saved {kept} in {self.folder}: {validation_line(scores)}")
 
     def _check_saved(self) -> None:
-        """Open the folder as a user would. It must give the logits of the trained model."""
-        model, pairs = self.state.model, self.validator.pairs
-        ordered = pairs.lengths.argsort()
-        batch = pairs.batch(ordered[np.linspace(0, len(ordered) - 1, 4).astype(int)])
-        kept = f"The trained weights are kept, in {self.folder / model_folder.WEIGHTS}"
+        kept = f"The trained weights are kept, in {self.folder}"
         try:
-            reopened = model_folder.load(self.folder, type(model)).model
+            why = self.task.mismatch(self.folder)
         except InputError as error:
             raise TrainingError(
                 f"the trained model does not open again: {error}. {kept}"
             ) from error
-        if why := identity.mismatch(model, reopened, batch.source, batch.target):
+        if why:
             message = f"{self.folder} opens as another model than was trained: {why}. {kept}"
             write_bytes(self.folder / model_folder.MISMATCH, f"{message}\n".encode())
             raise TrainingError(message)

@@ -7,12 +7,12 @@ import torch
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.decoding.scores import bleu_metric
 from annotated_transformer.training.learning import Batch
-from annotated_transformer.training.scale import Objective
 from ..architecture.attributes import copy_of
 from ..corpus.pairs import Pair
 from ..model_folder import StoredModel
 from ..search import search
 from ..search.options import DecodeOptions
+from .learner import objective_for
 
 _GREEDY = DecodeOptions(beam_size=1, length_penalty=0)
 
@@ -35,7 +35,7 @@ class Validator:
     def __call__(self) -> dict[str, float]:
         self.stored.model.zero_grad()
         model = copy_of(self.stored.model).to(self.dtype).eval()
-        objective, device = Objective(model, smoothing=0.0), model.embedding.weight.device
+        objective, device = objective_for(model, smoothing=0.0), model.embedding.weight.device
         batches = (self.pairs.batch(rows) for rows in self.pairs.epoch(self.tokens, 0, 0))
         loss = sum(float(objective(Batch(*(t.to(device) for t in batch)))) for batch in batches)
         translations = search.texts(replace(self.stored, model=model), self.sources, _GREEDY)

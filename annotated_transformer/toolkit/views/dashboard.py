@@ -12,7 +12,8 @@ from typing import Any
 from babel.dates import format_timedelta
 
 _TEXT_SECONDS, _PICTURE_SECONDS = 1, 10  # between redrawings. The curves take 0.1 s to draw.
-_SMALL = "font-size:0.85em;white-space:pre-wrap;overflow-wrap:anywhere"
+_WRAPPED = "white-space:pre-wrap;overflow-wrap:anywhere"
+_SMALL = f"font-size:0.85em;{_WRAPPED}"
 _duration = partial(format_timedelta, threshold=1.5, format="short", locale="en")
 
 
@@ -24,11 +25,14 @@ def interruption(advice: str) -> KeyboardInterrupt:
 
 
 def validation_line(row: dict[str, float]) -> str:
-    return f"validation loss {row['valid_loss']:.3f}, greedy BLEU {row['valid_bleu']:.1f}"
+    loss = f"validation loss {row['valid_loss']:.3f}"
+    if "valid_bits" in row:
+        return f"{loss}, {row['valid_bits']:.3f} bits per character"
+    return f"{loss}, greedy BLEU {row['valid_bleu']:.1f}"
 
 
 class Dashboard:
-    """Progress, time left, curves, a sample translation, and the notes of the run."""
+    """Progress, time left, curves, a sample of the model's work, and the notes of the run."""
 
     def __init__(self) -> None:
         self.rows: list[dict[str, float]] = []
@@ -51,9 +55,12 @@ class Dashboard:
         self._headline = message or "Preparing"
         self._show()
 
-    def follow(self, source: str, translate: Callable[[str], str]) -> None:
+    def follow(
+        self, source: str, translate: Callable[[str], str], label: str = "Source", limit: int = 0
+    ) -> None:
         """Show what `translate` makes of `source`, each time that the curves are drawn."""
-        self._source, self._translate = source, translate
+        self._source, self._translate, self._label = source, translate, label
+        self._limit = limit or 20 + len(source) * 6 // 5  # an untrained model goes on and on
 
     def begin(self, step: int, share: float, rows: Iterable[dict[str, float]] = ()) -> None:
         self.rows += rows
@@ -129,10 +136,10 @@ class Dashboard:
                 f'src="data:image/png;base64,{self._picture}">'
             )
         if self._samples:
-            lines = [("Source", self._source), *((f"Step {n:,}", t) for n, t in self._samples)]
-            limit = 20 + len(self._source) * 6 // 5  # an untrained model goes on and on
+            lines = [(self._label, self._source), *((f"Step {n:,}", t) for n, t in self._samples)]
+            limit = self._limit
             cells = "".join(
-                f'<span style="opacity:0.7">{label}</span><span style="overflow-wrap:anywhere">'
+                f'<span style="opacity:0.7">{label}</span><span style="{_WRAPPED}">'
                 f"{escape(text[:limit])}{'…' * (len(text) > limit)}</span>"
                 for label, text in lines
             )

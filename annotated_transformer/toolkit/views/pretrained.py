@@ -1,5 +1,6 @@
 """The attention weights of a published model."""
 
+from itertools import islice
 from typing import Any
 
 import torch
@@ -72,7 +73,7 @@ def attention_of(
             record(network, torch.tensor([source], device=device)),
         )
     if answer is None:
-        target = [*model.generate_ids(source, most - 1, likeliest), EOS - 1]
+        target = [*islice(model.coming(source, likeliest), most - 1), EOS - 1]
     else:
         target = within(most, model.encode(answer), "the translation")
     inputs = (torch.tensor([ids], device=device) + 1 for ids in (source, [BOS - 1, *target[:-1]]))

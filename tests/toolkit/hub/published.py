@@ -76,6 +76,19 @@ def publish(folder, family, saving=None, dtype=torch.float32, **changes):
     return folder
 
 
+CHAT_TEMPLATE = (
+    "{% for m in messages %}{{ '<pad>' + m.role[0] + ' ' + m.content + eos_token + ' ' }}"
+    "{% endfor %}{% if add_generation_prompt %}<pad>a{% endif %}"
+)
+
+
+def publish_chat(folder, template=CHAT_TEMPLATE, **changes):
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "</s>"}
+    path = publish(folder, "llama", **changes) / "tokenizer_config.json"
+    path.write_text(json.dumps(config | {"chat_template": template}))
+    return folder
+
+
 def edit_config(folder, name="config.json", **changes):
     (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
 

@@ -99,7 +99,7 @@ def test_only_safetensors_in_the_folder_are_read(copy_of):
         ("gpt2", lambda m: m.logits("a" * 10**7), "limit of 64 tokens"),
         ("gpt2", lambda m: m.logits("a\ud800"), "not valid Unicode"),
         ("gpt2", lambda m: m.logits("a", "b"), "takes no target"),
-        ("gpt2", lambda m: m.generate("a", 64), "lower max_tokens"),
+        ("gpt2", lambda m: m.chat([{"role": "user", "content": "a"}]), "no chat template"),
         ("gpt2", lambda m: m.generate("a", 0), "max_tokens must be above 0"),
         ("gpt2", lambda m: at.show_attention(m, " "), "is empty"),
         ("bert", lambda m: m.generate("a"), "writes no text"),

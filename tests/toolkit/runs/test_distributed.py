@@ -9,8 +9,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+import annotated_transformer as at
 from annotated_transformer.toolkit.runs import checkpoints, process_group
-from tests.helpers import ROOT, TINY, same_weights, set_flags, wait_for, write_tsv
+from tests.helpers import ROOT, TEXT, TINY, TINY_LM, same_weights, set_flags, wait_for, write_tsv
 from tests.toolkit.runs import ddp_worker
 
 
@@ -95,3 +96,14 @@ def test_the_long_wait_is_for_the_data_alone(tmp_path):
     notes = launcher.communicate(timeout=200)[1]
     assert (tmp_path / "waited").exists(), notes
     assert "TrainingError: another process of the run has ended, or has hung" in notes
+
+
+def test_two_processes_train_the_language_model_that_one_does(tmp_path):
+    (text := tmp_path / "a.txt").write_text(TEXT)
+    settings = TINY_LM | {"dropout": 0, "precision": "float32", "optimizer": "adamw", "clip": 0.1}
+    flags = ["--task=lm", "--steps=10", "--device=cpu", *set_flags(settings)]
+    two = torchrun("annotated_transformer", "train", text, "--out", tmp_path / "two", *flags)
+    one = at.train(text, tmp_path / "one", task="lm", steps=10, settings=settings, device="cpu")
+    assert "2 processes" in finish(two)
+    found = at.load_pretrained(tmp_path / "two").logits("The dog")
+    assert_close(found, one.logits("The dog"), atol=1e-3, rtol=0)
