@@ -45,6 +45,7 @@ class Preset:
     settings: dict[str, Any]
     steps: int  # with `epochs`, the least number of steps: a small corpus needs more passes
     epochs: int = 0
+    most_epochs: int = 0  # if not 0, a run of some minutes ends sooner once it has made these
     tuning: bool = False  # whether it is made for a trained model
 
 

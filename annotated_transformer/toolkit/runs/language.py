@@ -4,13 +4,14 @@ import hashlib
 import os
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import psutil
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from annotated_transformer.data.batches import Examples
 from annotated_transformer.errors import InputError, TrainingError
@@ -61,6 +62,13 @@ def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return products(causal_mask(q.size(-2), q.device))(q, k, v)
 
 
+def _blank_tokens(share: float, table: nn.Module, ids: object, vectors: Tensor) -> Tensor:
+    """Word dropout: in training, the model must do without some of the tokens that it reads."""
+    if not table.training:
+        return vectors
+    return vectors * (torch.rand(*vectors.shape[:-1], 1, device=vectors.device) > share)
+
+
 def make_learner(model: LanguageModel, recipe: Recipe, dtype: torch.dtype) -> Learner:
     if (device := model.output.weight.device).type == "cpu":
         use_thrifty_dropout(model)
@@ -99,12 +107,15 @@ class LanguageModelling:
     valid: tokens.Part
     recipe: Recipe
     dtype: torch.dtype
+    dropout: float
     room: int  # tokens in a pass
 
     def __post_init__(self) -> None:
         self.d_model, self.device = self.model.config.d_model, self.model.output.weight.device
 
     def learner(self) -> Learner:
+        if self.dropout:
+            self.model.tokens.register_forward_hook(partial(_blank_tokens, self.dropout))
         return make_learner(self.model, self.recipe, self.dtype)
 
     def micro_tokens(self, processes: int) -> int:
@@ -223,7 +234,9 @@ def _prepare(
     if not run_folder.has_begun(out):
         if source:
             saving.copy_companions(source, out)
-            write_bytes(out / CARD, card_after(f"{source.credit()}\n\n{source.card()}".encode()))
+            credit = "" if source.folder else f"{source.credit()}\n\n"  # it would name a path
+            if card := credit + source.card():
+                write_bytes(out / CARD, card_after(card.encode()))
         else:
             note("Learning subwords")
             values["vocab_size"] = tokens.learn_tokenizer(parts[0], size, values["vocab_size"], out)
@@ -307,7 +320,7 @@ def train_language_model(
                 initialise(network := llama.build(HubConfig(values, str(out / CONFIG))))
         network = ready_to_train(network, config.dropout, recipe.lora, request.seed).to(device)
         task = LanguageModelling(
-            network, values, Repository(out), examples, held, recipe, dtype, room
+            network, values, Repository(out), examples, held, recipe, dtype, config.dropout, room
         )
         if not (request.length or start):
             request = replace(request, length={"minutes": sizes.DEFAULT_MINUTES})

@@ -21,6 +21,7 @@ _LADDER = [
     (1000, 50_000_000, (8192, 8, 384, 6, 512, 32_768, 0.003)),
     (10_000, 500_000_000, (16_384, 12, 768, 12, 1024, 65_536, 0.002)),
 ]
+_MOST_EPOCHS = 60  # after so many, a model only learns the text by heart
 _FLOPS = 3.5e12  # that a unit of work gets through, at these sizes
 
 
@@ -45,7 +46,8 @@ def preset_for(work: float, characters: int) -> Preset:
     values |= {
         "d_ff": 2 * d_model,
         "weight_decay": round(float(np.interp(epochs, [1, 12], [0.1, 0.6])), 2),
-        "dropout": round(float(np.interp(epochs, [10, 25, 70], [0, 0.1, 0.2])), 2),
+        "dropout": round(float(np.interp(epochs, [10, 20, _MOST_EPOCHS], [0, 0.06, 0.13])), 2),
         "optimizer": "muon",
     }
-    return Preset(values | {"warmup": 20, "decay": 0.9, "average": 1, "label_smoothing": 0}, 0)
+    values |= {"warmup": 20, "decay": 0.9, "average": 1}
+    return Preset(values, steps=0, most_epochs=_MOST_EPOCHS)

@@ -47,7 +47,9 @@ class Trainer:
         self.plan = Plan(
             peak=recipe.lr or paper_rate(recipe.warmup, task.d_model, recipe.warmup),
             warmup=recipe.warmup,
-            steps=self.budget.get("steps", math.inf),
+            steps=self.budget.get(
+                "steps", self.preset.most_epochs * self.steps_per_epoch or math.inf
+            ),
             seconds=self.budget.get("minutes", math.inf) * 60,
             decay=recipe.decay,
             average=recipe.average,
@@ -128,6 +130,8 @@ class Trainer:
             f"{'model:':11}{size:,} parameters{adapters}; {amount:,} {unit}, "
             f"{self.steps_per_epoch:,} steps to an epoch"
         )
+        if unit == "minutes" and self.preset.most_epochs:
+            note(f"It ends sooner if it has read the text {self.preset.most_epochs} times")
         if earlier:
             note(f"Resuming from step {progress.step:,}")
         self.group.barrier()  # all have read the checkpoint before the first may replace it

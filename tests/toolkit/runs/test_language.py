@@ -99,6 +99,11 @@ def test_minutes_pick_a_size_which_a_longer_run_keeps(text, tmp_path, monkeypatc
     assert read_run(tmp_path)["settings"] == before["settings"]
 
 
+def test_a_short_text_is_not_read_for_all_the_minutes(text, tmp_path):
+    at.train(text, tmp_path, task="lm", minutes=999, settings=TINY_LM | {"batch_tokens": 9999})
+    assert read_metrics(tmp_path)[-1]["epoch"] == 60
+
+
 def test_it_writes_past_its_context_from_the_latter_half(run):
     model = at.load_pretrained(run)
     ids = model.encode("The dog")
