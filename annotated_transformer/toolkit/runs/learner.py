@@ -44,7 +44,11 @@ def make_optimisers(
         return muon_and_adam(model, recipe.weight_decay, inner, fused)
     tables = nn.ModuleList(part for part in model.children() if part is not model.stack)
     in_layers = muon_and_adam(model.stack, recipe.weight_decay, inner, fused)
-    return [*in_layers, adamw(tables, recipe.weight_decay, fused)]
+    of_tables = adamw(tables, recipe.weight_decay, fused)
+    # A token that the text lacks has a tiny gradient, always the same way. With the usual ε, Adam
+    # makes full steps of it, and the row runs off, until meeting that token costs tens of nats.
+    of_tables.param_groups[0]["eps"] = 1e-5
+    return [*in_layers, of_tables]
 
 
 def make_learner(
