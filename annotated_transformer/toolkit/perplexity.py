@@ -1,7 +1,7 @@
 """How well a language model predicts a text: its loss, perplexity and bits per character."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -61,7 +61,10 @@ def _stretch(passages: list[Passage], tokenizer: Tokenizer) -> Encoded:
 
 
 def encode(
-    texts: Texts, tokenizer: Tokenizer, template: ChatTemplate | None, max_length: int
+    texts: Iterable[Passage | Conversation],
+    tokenizer: Tokenizer,
+    template: ChatTemplate | None,
+    max_length: int,
 ) -> Iterator[Encoded]:
     passages, size = list[Passage](), 0
     for item in texts:

@@ -223,7 +223,7 @@ def _preset(request: Request, texts: Texts, start: LanguageModel | None) -> Pres
 
 def _prepare(
     out: Path,
-    parts: tuple[Texts, Texts],
+    parts: tokens.Parts,
     size: int,
     source: Repository | None,
     values: dict[str, Any],
@@ -304,7 +304,9 @@ def train_language_model(
 
         train, held = (tokens.open_part(out, part) for part in ("train", "valid"))
         note(f"{'text:':11}{texts}\n{'training:':11}{train}")
-        note(f"{'valid:':11}{held}, {f'from {valid.name}' if valid else 'held out from its end'}")
+        note(
+            f"{'valid:':11}{held}, {f'from {valid.name}' if valid else 'held out from its middle'}"
+        )
         length = min(recipe.max_length, len(train.ids) // 2)
         examples = train.conversations or Windows(train.ids, length)
         if (longest := int(examples.lengths.max()) if train.conversations else length) > room:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,20 +33,25 @@ _WORDS = (
 _ARRAYS = [f"{part}-{name}" for part in ("train", "valid") for name in ("ids", "marks", "lengths")]
 
 
-def hold_out(texts: Texts, valid: Texts | None) -> tuple[Texts, Texts]:
-    """The parts to train and to validate on. Without `valid`, the latter is the end of `texts`."""
+Parts = tuple[list[Texts], list[Texts]]  # to train on, and to validate on
+
+
+def hold_out(texts: Texts, valid: Texts | None) -> Parts:
+    """Without `valid`, validate on the middle: a text's ends are often a preface or a licence."""
     size, most = len(texts), _MAX_VALID[texts.is_chat]
     if size < (least := 2 if texts.is_chat else MIN_CHARACTERS):
         raise InputError(f"{texts}, is too little to learn from: give at least {least:,}")
     if valid is None:
-        cut = size - min(most, max(1, size // 20))
-        return texts.part(0, cut), texts.part(cut, size)
+        held = min(most, max(1, size // 20))
+        start = (size - held + 1) // 2
+        rest = [texts.part(0, start), texts.part(start + held, size)]
+        return rest, [texts.part(start, start + held)]
     if valid.is_chat != texts.is_chat:
         raise InputError(f"{valid}, cannot validate a run on {texts}: give the same kind")
-    return texts, valid.part(0, min(most, len(valid)))
+    return [texts], [valid.part(0, min(most, len(valid)))]
 
 
-def learn_tokenizer(texts: Texts, size: int, vocab_size: int, folder: Path) -> int:
+def learn_tokenizer(texts: list[Texts], size: int, vocab_size: int, folder: Path) -> int:
     """Write a byte-level BPE, which can spell any text, and return how many tokens it has."""
     tokenizers, chance = library("tokenizers"), random.Random(0)
     steps = tokenizers.pre_tokenizers
@@ -60,7 +66,7 @@ def learn_tokenizer(texts: Texts, size: int, vocab_size: int, folder: Path) -> i
         min_frequency=2,
         show_progress=False,
     )
-    sample = (p for p in texts if chance.random() < _SAMPLE_CHARACTERS / size)
+    sample = (p for p in chain(*texts) if chance.random() < _SAMPLE_CHARACTERS / size)
     made.train_from_iterator((p.text for p in sample if isinstance(p, Passage)), trainer)
     write_bytes(folder / TOKENIZER, made.to_str().encode())
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": END, "eos_token": END}
@@ -88,7 +94,7 @@ def _write(chunks: Iterator[Encoded], folder: Path, part: str, id_type: str) -> 
 
 def prepare(
     run: Path,
-    parts: tuple[Texts, Texts],
+    parts: Parts,
     size: int,
     tokenizer: Tokenizer,
     template: ChatTemplate | None,
@@ -100,8 +106,8 @@ def prepare(
     done: dict[str, Any] = {"id_type": "<u2" if tokenizer.vocab_size <= 2**16 else "<i4"}
     with progress_bar("Encoding", size, " conversations" if template else " characters") as bar:
 
-        def counted(texts: Texts) -> Iterator[Encoded]:
-            for chunk in encode(texts, tokenizer, template, max_length):
+        def counted(texts: list[Texts]) -> Iterator[Encoded]:
+            for chunk in encode(chain(*texts), tokenizer, template, max_length):
                 bar.update(1 if template else chunk.characters)
                 yield chunk
 

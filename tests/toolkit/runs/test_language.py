@@ -15,9 +15,13 @@ import transformers
 from torch.nn import functional as F
 
 import annotated_transformer as at
+from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.today.llama import Llama
 from annotated_transformer.toolkit.runs import checkpoints, sizes, tokens
+from annotated_transformer.toolkit.runs.learner import make_optimisers
 from annotated_transformer.toolkit.runs.metrics import read_metrics
 from annotated_transformer.toolkit.runs.run_folder import read_run
+from annotated_transformer.toolkit.settings import Recipe
 from annotated_transformer.toolkit.views.dashboard import Dashboard
 from tests.helpers import PROGRAM, ROOT, TEXT, TINY_LM, same_weights
 from tests.toolkit.runs.test_resume import at_step
@@ -52,12 +56,13 @@ def test_it_learns_and_its_scores_are_the_plain_ones(run, tmp_path):
 
 
 def test_the_validation_text_is_not_learnt_from(tmp_path):
-    (text := tmp_path / "a.txt").write_text(TEXT + "qzqzqzqz" * 30)
+    (text := tmp_path / "a.txt").write_text(TEXT + "qzqzqzqz" * 30 + TEXT)
     model = train(text, tmp_path / "run", steps=1)
     assert len(model.encode("qzqz")) == 4
     train_part, held = (tokens.open_part(tmp_path / "run", part) for part in ("train", "valid"))
-    assert model.decode(held.ids[1:]).endswith("qzqzqzqz" * 30)
-    assert model.decode([*train_part.ids[1:], *held.ids[1:]]) == text.read_text()
+    _, before, after = model.decode(train_part.ids).split(tokens.END)
+    assert "qz" not in before + after
+    assert before + model.decode(held.ids[1:]) + after == text.read_text()
 
 
 def test_the_tokenizer_loses_nothing(run):
@@ -97,6 +102,15 @@ def test_minutes_pick_a_size_which_a_longer_run_keeps(text, tmp_path, monkeypatc
     monkeypatch.setattr(sizes, "_LADDER", [(0, 0, sizes._LADDER[2][2])])
     at.train(text, tmp_path, task="lm", steps=step + 1)
     assert read_run(tmp_path)["settings"] == before["settings"]
+
+
+def test_the_rows_of_tokens_that_the_text_lacks_do_not_run_off():
+    model = Llama(ModelConfig(20, 1, d_model=8, d_ff=8, heads=2), groups=2)
+    optimiser = make_optimisers(model, Recipe(optimizer="muon"), torch.float32, "cpu")[-1]
+    before = model.tokens.weight.detach().clone()
+    model.tokens.weight.grad = torch.full_like(before, 1e-7)  # about what such a token gets
+    optimiser.step()
+    assert 0 < (model.tokens.weight - before).abs().max() < 0.02 * optimiser.defaults["lr"]
 
 
 def test_a_short_text_is_not_read_for_all_the_minutes(text, tmp_path):
