@@ -41,7 +41,7 @@ _LABELS = {
     "stale": "What follows is in English: it has changed, and is not yet translated.",
     "recorded": (
         "The outputs on this page are from one run of the whole notebook, on {device}. It took "
-        "{minutes} min, at commit {commit}. Your figures and translations will differ a little."
+        "{minutes} min, at commit {commit}. Yours will differ a little."
     ),
     # The theme has no Chinese of its own for these.
     "theme-chapters": "Toggle primary sidebar",
