@@ -4,6 +4,7 @@ import operator
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice, takewhile
 from typing import Any, cast, overload
@@ -43,6 +44,9 @@ class Pretrained:
     def __init__(self, network: Network, source: Repository, settings: HubConfig) -> None:
         self._network, self.source, self._credit = network, source, source.credit()
         self.tokenizer = loading.open_tokenizer(source, settings, network)
+        if source.folder:  # it may be gone by the first chat
+            with suppress(InputError):
+                self.template = ChatTemplate(source, self.tokenizer)
 
     @cached_property
     def template(self) -> ChatTemplate:

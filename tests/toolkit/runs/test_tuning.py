@@ -1,6 +1,7 @@
 """Fine-tuning published models, whole and with LoRA, and talking to the result."""
 
 import json
+import shutil
 import signal
 import subprocess
 
@@ -127,6 +128,12 @@ def test_only_the_answers_and_their_ends_are_labels(chatty):
     assert ids == theirs.apply_chat_template(messages, return_dict=False)
     labels = [i for i, mark in zip(ids, marks, strict=True) if mark]
     assert model.decode(labels) == "Der Hund</s> Eine Katze</s>"
+
+
+def test_an_opened_model_needs_its_folder_no_more(chatty, tmp_path):
+    model = at.load_pretrained(shutil.copytree(chatty, tmp_path / "copy"))
+    shutil.rmtree(tmp_path / "copy")
+    assert model.chat(talk("A cat"), 5) == at.load_pretrained(chatty).chat(talk("A cat"), 5)
 
 
 def test_it_learns_to_answer_and_to_stop_and_chat_keeps_the_history(chatty, tmp_path):
