@@ -6,7 +6,8 @@ import pytest
 from book.site.notebook_copies import colab_link, repository, write_copies
 from tests.helpers import ROOT
 
-ON_A_GPU = ("translator", "papers_run", "change_one_thing")
+ON_A_GPU = {"translator", "papers_run", "change_one_thing"}
+ON_A_GPU |= {"train_gpt", "scaling", "lora", "assistant"}
 
 
 def test_copies_install_from_the_address_and_link_to_the_site(tmp_path, monkeypatch):
@@ -25,7 +26,7 @@ def test_copies_install_from_the_address_and_link_to_the_site(tmp_path, monkeypa
         )
         assert re.search(r'PACKAGE = "git\+https://github.com/OWNER/NAME@[0-9a-f]{40}"', code[0])
         asks = json.loads((tmp_path / path.name).read_text("utf-8"))["metadata"].get("accelerator")
-        assert asks == ("GPU" if path.stem[3:] in ON_A_GPU else None)
+        assert asks == ("GPU" if path.stem.partition("_")[2] in ON_A_GPU else None)
         assert "#|" not in "".join(code)
         assert all(
             link.startswith("https://") for link in re.findall(r"\]\((.*?)\)", "".join(prose))

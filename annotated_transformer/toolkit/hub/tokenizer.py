@@ -86,8 +86,9 @@ class Tokenizer:
         for token in ids:
             waiting.append(token)
             if not self.decode([*before, *waiting]).endswith("\ufffd"):
-                yield self.continued(before, waiting)
-                before, waiting = waiting, []
+                yield (piece := self.continued(before, waiting))
+                # After tokens that spell nothing, the next would lose its space, as a first does.
+                before, waiting = waiting if piece else [*before, *waiting], []
         if waiting:
             yield self.continued(before, waiting)
 

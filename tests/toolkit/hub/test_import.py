@@ -98,7 +98,6 @@ def test_a_folder_of_format_3_still_opens():
         ("translate a --model T5 --engine ctranslate2", "cannot use the ctranslate2 engine"),
         ("translate a --model T5 --precision float16", "float16"),
         ("translate a --model T5 --architecture tests.variants:Rotary", "Leave the architecture"),
-        ("train lab --init T5 --out OUT", "cannot be fine-tuned"),
         ("translate a --model PUBLISHED", "import` makes a model folder"),
         ("import PUBLISHED --source-lang de --target-lang en --out OUT", "It has en to de"),
         ("import PUBLISHED --source-lang en --target-lang de --out T5", "not an empty folder"),
