@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+SEEDS = (1, 2, 3)  # of each condition in a study. The first tunes its learning rate.
+
 
 def recorded(name: str) -> dict[str, Any]:
     """The file `results/NAME.json`, from the wheel or from a checkout."""

@@ -23,8 +23,9 @@ def rotate(x: Tensor, positions: Tensor, base: float) -> Tensor:
     theta = 1 / base ** (torch.arange(pairs, device=x.device) / pairs)
     angle = positions[:, None] * theta  # (length, pairs)
     cos, sin = angle.cos().to(x), angle.sin().to(x)
-    a, b = x.chunk(2, dim=-1)  # the first half of the numbers is paired with the second
-    return torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
+    x = x.contiguous()  # its first half holds each pair's a, and its second half each b
+    swapped = x.roll(pairs, dims=-1)  # every b, and then every a
+    return x * torch.cat([cos, cos], dim=-1) + swapped * torch.cat([-sin, sin], dim=-1)
 
 # %% ../../nbs/48_llama.ipynb #07bd3f55
 class GatedFeedForward(ActivatedFeedForward):

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from torch import Tensor
 
 from annotated_transformer.data.subwords import Subwords
+from annotated_transformer.model.modern import ModernConfig
 from annotated_transformer.model.transformer import Transformer
 from .architecture import identity
 from .hub.t5_import import ImportedT5
@@ -43,13 +44,14 @@ class _Trained:
     fits_float16 = uses_kernel = rebuilt_from_sizes = True
 
     def __init__(self, model: Transformer) -> None:
-        self.model, self.exportable = model, type(model) is Transformer
+        self.model, self.exportable = model, identity.checked(type(model)) is Transformer
         own = f"a model with its own architecture, {type(model).__name__},"
         self.name = "the paper's model" if self.exportable else own
 
     def description(self) -> dict[str, Any]:
-        own = identity.identify(type(self.model), self.model.config)
-        return identity.to_json(own) | {"model": asdict(self.model.config)}
+        own = identity.identify(identity.checked(type(self.model)), config := self.model.config)
+        later = {"format": 4} if isinstance(config, ModernConfig) else {}
+        return identity.to_json(own) | later | {"model": asdict(config)}
 
     def weights(self) -> dict[str, Tensor]:
         return self.model.state_dict()

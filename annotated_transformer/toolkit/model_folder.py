@@ -148,7 +148,7 @@ def _read_trained(
 ) -> tuple[Transformer, Subwords]:
     trained_as = identity.from_json(description, folder / MODEL)
     with interpreting(folder / MODEL):
-        config = ModelConfig(**settings.parse(description["model"]))
+        config = settings.model_config(settings.parse(description["model"]))
         size = building.count_weights(config)
     _check_vocabulary(folder, subwords := load_subwords(folder), config)
     try:
@@ -166,7 +166,7 @@ def _read_trained(
             )
         raise InputError(f"cannot open {folder}: {why}")
     with nullcontext() if trained_as else building.SkipInitialisation():
-        model = building.build(config, kind=kind) if trained_as else Transformer(config)
+        model = building.build(config, kind=kind)
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:

@@ -8,6 +8,7 @@ from typing import Any, get_args, get_type_hints
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.modern import ModernConfig
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Recipe:
     warmup: int = 4000
     decay: float = 0.0
     weight_decay: float = 0.0
+    muon_rounds: int = 5
     clip: float = 0.0
     lora: int = 0
     label_smoothing: float = 0.1
@@ -79,8 +81,9 @@ def tuning_preset(d_model: int, lora: bool) -> Preset:
     return Preset(values, steps=40, epochs=2, tuning=True)
 
 
-MODEL_KEYS = [field.name for field in fields(ModelConfig)]
-TYPES = get_type_hints(ModelConfig) | get_type_hints(Recipe) | {"layers": int}
+MODEL_KEYS = [field.name for field in fields(ModernConfig)]
+MODERN_KEYS = MODEL_KEYS[len(fields(ModelConfig)) :]
+TYPES = get_type_hints(ModernConfig) | get_type_hints(Recipe) | {"layers": int}
 _SHARE = (lambda x: 0 <= x < 1), "from 0 up to, but not including, 1"
 _NOT_NEGATIVE = (lambda x: x >= 0), "0 or more"
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -141,6 +144,18 @@ def parse(settings: Mapping[str, Any]) -> dict[str, Any]:
     return ({"encoder_layers": layers, "decoder_layers": layers} if layers else {}) | parsed
 
 
+def model_config(values: Mapping[str, Any]) -> ModelConfig:
+    """A `ModernConfig` if one of its switches is on, and otherwise the paper's."""
+    if not any(values.get(key) for key in MODERN_KEYS):
+        return ModelConfig(**{key: values[key] for key in values if key not in MODERN_KEYS})
+    config = ModernConfig(**values)
+    if config.rotary and config.learned_positions:
+        raise InputError("rotary takes the place of learned_positions: set only one of them")
+    if config.rotary and (d_k := config.head_sizes()[0]) % 2:
+        raise InputError(f"d_k is {d_k}, and rotary turns pairs: make it even")
+    return config
+
+
 def preset_named(name: str) -> Preset:
     if name not in PRESETS:
         raise InputError(f"there is no preset {name!r}: there are {', '.join(PRESETS)}")
@@ -156,7 +171,7 @@ def resolve(
     if own.get("lora") and not inherited:
         raise InputError("lora adapts a trained model: name one with --init")
     if inherited:
-        values |= asdict(inherited)
+        values |= dict.fromkeys(MODERN_KEYS, False) | asdict(inherited)
         for key in own.keys() & set(MODEL_KEYS) - {"dropout"}:
             if own[key] != values[key]:
                 raise InputError(
@@ -166,7 +181,7 @@ def resolve(
         peak = values.get("lr") or (inherited.d_model * Recipe.warmup) ** -0.5
         values |= {"lr": peak / 5, "warmup": 50, "decay": 0.8}
     values |= own
-    config = ModelConfig(**{key: values.pop(key) for key in MODEL_KEYS if key in values})
+    config = model_config({key: values.pop(key) for key in MODEL_KEYS if key in values})
     recipe = Recipe(**values)
     config.head_sizes()
     if (recipe.average - 1) * recipe.average_gap >= 1:
@@ -182,4 +197,4 @@ def resolve(
 
 
 def flatten(config: ModelConfig, recipe: Recipe) -> dict[str, Any]:
-    return asdict(config) | asdict(recipe)
+    return dict.fromkeys(MODERN_KEYS, False) | asdict(config) | asdict(recipe)

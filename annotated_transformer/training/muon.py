@@ -30,14 +30,19 @@ class Muon(torch.optim.Optimizer):
     """Nesterov momentum, orthogonalised. Matrices of one shape are worked on together."""
 
     def __init__(
-        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
+        self,
+        matrices: Iterable[Tensor],
+        lr: float,
+        weight_decay: float,
+        dtype: torch.dtype,
+        rounds: int = 5,
     ) -> None:
         by_shape: dict[torch.Size, list[Tensor]] = {}
         for matrix in matrices:
             by_shape.setdefault(matrix.shape, []).append(matrix)
         groups = [{"params": group} for group in by_shape.values()]
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
-        self.dtype = dtype
+        self.dtype, self.rounds = dtype, rounds
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -51,7 +56,9 @@ class Muon(torch.optim.Optimizer):
             if not state:
                 state["momentum"] = torch.zeros_like(gradient)
             state["momentum"].lerp_(gradient, 0.05)
-            direction = orthogonalise(gradient.lerp_(state["momentum"], 0.95).to(self.dtype))
+            direction = orthogonalise(
+                gradient.lerp_(state["momentum"], 0.95).to(self.dtype), self.rounds
+            )
             size = 0.2 * math.sqrt(max(matrices[0].shape))  # as large as a typical step of Adam
             changes = direction.contiguous().to(gradient.dtype).unbind()
             torch._foreach_mul_(matrices, 1 - lr * group["weight_decay"])
@@ -59,11 +66,15 @@ class Muon(torch.optim.Optimizer):
 
 # %% ../../nbs/32_muon.ipynb #53f734a5
 def muon_and_adam(
-    model: nn.Module, weight_decay: float, dtype: torch.dtype, fused: bool | None = None
+    model: nn.Module,
+    weight_decay: float,
+    dtype: torch.dtype,
+    fused: bool | None = None,
+    rounds: int = 5,
 ) -> list[torch.optim.Optimizer]:
     """Muon for the layers' matrices; Adam for the embedding, the biases and the norms."""
     linear = [module for module in model.modules() if isinstance(module, nn.Linear)]
     own = [w for m in linear for name, w in m.named_parameters(recurse=False) if name == "weight"]
     taken = dict.fromkeys(weight for weight in own if weight.requires_grad)  # each just once
     rest = [parameter for parameter in model.parameters() if parameter not in taken]
-    return [Muon(taken, 1e-3, weight_decay, dtype), paper_adam(rest, fused)]
+    return [Muon(taken, 1e-3, weight_decay, dtype, rounds), paper_adam(rest, fused)]

@@ -17,6 +17,7 @@ from torch.overrides import TorchFunctionMode
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.modern import ModernConfig, ModernTransformer
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import BOS, EOS
 from ..system.device import is_out_of_memory
@@ -46,10 +47,13 @@ class SkipInitialisation(TorchFunctionMode):
 def count_weights(config: ModelConfig) -> int:
     """How many numbers the model would learn, without making it."""
     d, (d_k, d_v) = config.d_model, config.head_sizes()
-    attention = (d + 1) * config.heads * (2 * d_k + d_v) + (config.heads * d_v + 1) * d + 2 * d
-    feed_forward = (d + 1) * config.d_ff + (config.d_ff + 1) * d + 2 * d
+    modern = isinstance(config, ModernConfig) and config
+    norm, inputs = d if modern and modern.rms_norm else 2 * d, 2 if modern and modern.gated else 1
+    attention = (d + 1) * config.heads * (2 * d_k + d_v) + (config.heads * d_v + 1) * d + norm
+    feed_forward = inputs * (d + 1) * config.d_ff + (config.d_ff + 1) * d + norm
     return (
-        (config.vocab_size + config.positions * config.learned_positions + 4 * config.pre_norm) * d
+        (config.vocab_size + config.positions * config.learned_positions) * d
+        + 2 * norm * config.pre_norm
         + config.encoder_layers * (attention + feed_forward)
         + config.decoder_layers * (2 * attention + feed_forward)
     )
@@ -104,10 +108,22 @@ def wrap_user_errors(model: Transformer, doing: str) -> AbstractContextManager[N
     return contextlib.nullcontext() if ours else wrap_errors(type(model).__name__, doing)
 
 
+def class_for(config: ModelConfig, kind: type[Transformer] = Transformer) -> type[Transformer]:
+    """The class to build. As a `kind`, `Transformer` stands for either of the book's two."""
+    if not isinstance(config, ModernConfig) or issubclass(kind, ModernTransformer):
+        return kind
+    if kind is not Transformer:
+        raise InputError(
+            f"{kind.__name__} would ignore rms_norm, rotary and gated: switch them off, or make "
+            "it a subclass of ModernTransformer"
+        )
+    return ModernTransformer
+
+
 def build(config: ModelConfig, seed: int = 0, kind: type[Transformer] = Transformer) -> Transformer:
     """A new model, whose first weights depend on `seed` alone."""
     with seeded(seed), wrap_errors(kind.__name__, "being built from a ModelConfig alone"):
-        return kind(config)
+        return class_for(config, kind)(config)
 
 
 def longest_input(config: ModelConfig, wanted: int) -> int:

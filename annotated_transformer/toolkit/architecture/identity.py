@@ -12,6 +12,7 @@ from torch import Tensor
 
 from annotated_transformer.errors import InputError
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.modern import ModernTransformer
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import BOS, EOS
 from ..system.files import interpreting
@@ -44,7 +45,7 @@ class Identity:
 
 
 def checked(architecture: object) -> type[Transformer]:
-    if architecture is None:
+    if architecture in (None, ModernTransformer):
         return Transformer
     if not (isinstance(architecture, type) and issubclass(architecture, Transformer)):
         given = "one of its instances" if isinstance(architecture, Transformer) else architecture

@@ -13,6 +13,7 @@ from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.lora import add_lora
 from .. import model_folder
 from ..architecture.building import seeded
+from ..architecture.identity import checked
 from ..corpus.pairs import Corpus, ReadOptions
 from ..corpus.read import Data, items_of
 from ..hub import t5_import
@@ -93,7 +94,7 @@ def open_initial_model(
 ) -> InitialModel:
     if isinstance(init, Translator):
         imported = isinstance(init.model, t5_import.ImportedT5)
-        if kind is not (Transformer if imported else type(init.model)):
+        if kind is not (Transformer if imported else checked(type(init.model))):
             raise InputError(
                 f"init holds a {type(init.model).__name__}, which is not this {kind.__name__}: "
                 "leave the architecture out"

@@ -41,9 +41,9 @@ def make_optimisers(
         return [adamw(model, recipe.weight_decay, fused)]
     inner = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32  # float16 is too narrow
     if not isinstance(model, LanguageModel):
-        return muon_and_adam(model, recipe.weight_decay, inner, fused)
+        return muon_and_adam(model, recipe.weight_decay, inner, fused, recipe.muon_rounds)
     tables = nn.ModuleList(part for part in model.children() if part is not model.stack)
-    in_layers = muon_and_adam(model.stack, recipe.weight_decay, inner, fused)
+    in_layers = muon_and_adam(model.stack, recipe.weight_decay, inner, fused, recipe.muon_rounds)
     of_tables = adamw(tables, recipe.weight_decay, fused)
     # A token that the text lacks has a tiny gradient, always the same way. With the usual ε, Adam
     # makes full steps of it, and the row runs off, until meeting that token costs tens of nats.
