@@ -28,8 +28,11 @@ WIDTH, LAYERS, HEADS, CONTEXT, BATCH, STEPS = 128, 4, 4, 64, 12, 2000
 # Chosen on the last tenth of the training text.
 _SMALL = {"d_model": 64, "d_ff": 128, "heads": 2, "max_length": 32, "dropout": 0, "lr": 0.012}
 _SMALL |= {"weight_decay": 0.1}
-SPRINT = {"steps": 350, "settings": _SMALL | {"vocab_size": 2048, "layers": 1, "batch_tokens": 512}}
-CHARACTERS = {
+SPRINT: dict[str, Any] = {
+    "steps": 350,
+    "settings": _SMALL | {"vocab_size": 2048, "layers": 1, "batch_tokens": 512},
+}
+CHARACTERS: dict[str, Any] = {
     "steps": 900,
     "settings": _SMALL | {"vocab_size": 257, "layers": 2, "batch_tokens": 1024},
 }
