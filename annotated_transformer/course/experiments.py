@@ -1,6 +1,6 @@
 """Small experiments on the synthetic `lab` corpus, with the paper's loss and optimiser."""
 
-import time
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -13,11 +13,13 @@ from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.data.lab import lab_sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.decoding.greedy import greedy_search, until_end
-from annotated_transformer.model.encoder import ModelConfig
-from annotated_transformer.model.masks import Kernel, literal
-from annotated_transformer.model.transformer import Memory, Transformer
+from annotated_transformer.model.attention import attention_weights
+from annotated_transformer.model.masks import Attend
+from annotated_transformer.model.modern import ModernConfig, ModernTransformer
+from annotated_transformer.model.multihead import MultiHeadAttention
+from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import Batch, paper_adam, smoothed_loss
-from annotated_transformer.training.loop import Plan, Progress, Update, fit
+from annotated_transformer.training.loop import Plan
 
 
 @cache
@@ -34,82 +36,79 @@ def pairs(split: str, shortest: int = 0, longest: int = 99) -> Pairs:
     return Pairs(Sentences.of(subwords().encode(english)), Sentences.of(subwords().encode(german)))
 
 
-class Small(Transformer):
-    """A small Transformer without dropout, which always attends with `kernel`."""
-
-    def __init__(self, seed: int = 0, kernel: Kernel = literal, **changes: Any) -> None:
-        torch.manual_seed(seed)
-        config = ModelConfig(len(subwords()), 1, 1, d_model=48, d_ff=96, heads=4, dropout=0.0)
-        super().__init__(replace(config, **changes))
-        self.kernel = kernel
-
-    def encode(self, source: Tensor, kernel: Kernel = literal) -> Memory:
-        return super().encode(source, self.kernel)
-
-    def decode(self, target: Tensor, memory: Memory, kernel: Kernel = literal) -> Tensor:
-        return super().decode(target, memory, self.kernel)
+def small(seed: int = 0, **changes: Any) -> ModernTransformer:
+    """One layer a side, without dropout. Without `changes`, it has the layers of the paper."""
+    torch.manual_seed(seed)
+    config = ModernConfig(len(subwords()), 1, 1, d_model=48, d_ff=96, heads=4, dropout=0.0)
+    return ModernTransformer(replace(config, **changes))
 
 
-def _logits(model: Any, batch: Batch) -> Any:
+def _logits(model: Transformer, batch: Batch) -> Tensor:
     hidden = model.decode(batch.target, model.encode(batch.source))
     return model.logits(hidden.flatten(0, 1)[batch.places])
 
 
-class _Losses:
-    """A `Monitor` that keeps the time and the losses, and shows nothing."""
-
-    def __init__(self) -> None:
-        self.began, self.losses = time.monotonic(), list[float]()
-
-    def stepped(self, update: Update, loss: Tensor, rate: float) -> float:
-        self.losses.append(loss.item())
-        return time.monotonic() - self.began
-
-    def validated(self, scores: dict[str, float]) -> None:
-        pass
-
-    def may_continue(self) -> bool:
-        return True
-
-
-def train(
-    model: Any,
+def training(
+    model: Transformer,
     steps: int,
+    peak: float,
     data: Pairs | None = None,
-    peak: float = 0.01,
-    tokens: int = 384,
-    warmup: int = 50,
-) -> list[float]:
-    """Train for `steps`, and return each step's loss."""
-    data, optimiser = data or pairs("train"), paper_adam(model.parameters(), fused=True)
-
-    def learn(update: Update, rate: float) -> Tensor:
-        (batch,) = update.batches
-        loss = smoothed_loss(_logits(model, batch), batch.labels, 0.1) / update.tokens
+    optimiser: torch.optim.Optimizer | None = None,
+    seed: int = 0,
+) -> Iterator[int]:
+    """Train, and yield the number of each step. The rate falls to 0 over the second half."""
+    data, optimiser = data or pairs("train"), optimiser or paper_adam(model.parameters(), True)
+    plan = Plan(peak, 50, steps, decay=0.5)
+    for step, rows in zip(range(1, steps + 1), data.stream(384, seed), strict=False):
+        batch = data.batch(rows)
         optimiser.zero_grad()
-        loss.backward()
-        optimiser.param_groups[0]["lr"] = rate
+        (smoothed_loss(_logits(model, batch), batch.labels, 0.1) / len(batch.labels)).backward()
+        optimiser.param_groups[0]["lr"] = plan.rate(step, (step - 1) / steps)
         optimiser.step()
-        return loss
-
-    batches = map(data.batch, data.stream(tokens, seed=0))
-    updates = (Update([batch], len(batch.labels), 0) for batch in batches)
-    plan, monitor = Plan(peak, warmup, steps, decay=0.5), _Losses()
-    fit(model, updates, learn, dict, plan, Progress(), monitor)
-    return monitor.losses
+        yield step
 
 
 @torch.no_grad()
-def tokens_right(model: Any, data: Pairs | None = None) -> float:
+def tokens_right(model: Transformer, data: Pairs | None = None) -> float:
     """The per cent of validation tokens that the model predicts, given the true target."""
     data = data or pairs("valid")
     batch = data.batch(np.arange(len(data.lengths)))
     return 100 * float((_logits(model, batch).argmax(dim=-1) == batch.labels).float().mean())
 
 
-def sentences_right(model: Any) -> float:
+def sentences_right(model: Transformer) -> float:
     """The per cent of 200 validation sentences that it translates exactly, on its own."""
     data, rows = pairs("valid"), np.arange(200)
     found = greedy_search(model, data.source.padded(rows), torch.full((200,), 24))
     wanted = map(until_end, data.target.padded(rows).tolist())
     return sum(a == b for a, b in zip(found, wanted, strict=True)) / 2
+
+
+def rescale_queries(model: Transformer, scores: float, start: float) -> None:
+    """Multiply every score by `scores` from now on, and each W^Q by `start`, once.
+
+    The queries lose their bias, as T5's have, so that W^Q alone makes them.
+    """
+    for module in model.modules():
+        if isinstance(module, MultiHeadAttention):
+            module.w_q.register_parameter("bias", None)
+            module.w_q.weight.data *= start
+            module.w_q.register_forward_hook(lambda module, inputs, q: q * scores)
+
+
+@torch.no_grad()
+def saturation(model: Transformer) -> float:
+    """The largest weight of a typical query: the median over 100 sentences and all heads."""
+    largest = []
+
+    def kernel(mask: Tensor) -> Attend:
+        def attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+            weights = attention_weights(q, k, mask)
+            largest.append(weights.amax(dim=-1).flatten())
+            return weights @ v
+
+        return attend
+
+    batch = pairs("valid").batch(np.arange(100))
+    model(batch.source, batch.target, kernel)
+    return float(torch.cat(largest).median())
