@@ -40,7 +40,7 @@ accept: $(VENV)/.tools
 
 export: $(VENV)/.tools
 	$(BIN)/ruff format nbs
-	$(BIN)/nbdev_export
+	$(BIN)/python -m book export
 
 lint: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -36,64 +36,69 @@ parts:
     chapters:
       - file: nbs/19_your_own
       - file: nbs/20_translator
-  - caption: Real text
-    chapters:
-      - file: nbs/20a_real_text
   - caption: Going further
     numbered: 1
     chapters:
-      - file: nbs/21_heads
+      - file: nbs/21_real_text
       - file: nbs/22_change_one_thing
       - file: nbs/23_papers_run
-  - caption: Fast and large
+  - caption: How it learns
     numbered: 1
     chapters:
-      - file: nbs/24_fit
-      - file: nbs/25_fast_search
-      - file: nbs/26_fast_beam
-      - file: nbs/27_sampling
-      - file: nbs/28_kernels
-      - file: nbs/29_dropout
-      - file: nbs/30_precision
-      - file: nbs/31_chunked_loss
-      - file: nbs/32_muon
-      - file: nbs/33_r_drop
-      - file: nbs/34_scale
-      - file: nbs/35_launches
-      - file: nbs/36_speed
-  - caption: The claims, tested
+      - file: nbs/24_backward
+  - caption: Why it is fast
     numbered: 1
     chapters:
-      - file: nbs/37_claim_scaling
-      - file: nbs/38_claim_position
-      - file: nbs/39_claim_masks
-      - file: nbs/40_claim_parallel
-      - file: nbs/41_claim_table1
-      - file: nbs/42_claim_table3
-      - file: nbs/43_claim_results
-      - file: nbs/44_claim_parsing
+      - file: nbs/25_roofline
+      - file: nbs/26_fast_search
+      - file: nbs/27_flash_attention
+      - file: nbs/28_precision
+  - caption: Why it is large
+    numbered: 1
+    chapters:
+      - file: nbs/29_memory
+      - file: nbs/30_devices
+      - file: nbs/31_experts
+  - caption: Was the paper right?
+    numbered: 1
+    chapters:
+      - file: nbs/32_hunches
+      - file: nbs/33_parallel
+      - file: nbs/34_table1
+      - file: nbs/35_table3
   - caption: From the paper to today
     numbered: 1
     chapters:
-      - file: nbs/45_gpt2
-      - file: nbs/46_bert
-      - file: nbs/47_t5
-      - file: nbs/48_llama
-      - file: nbs/49_since
-  - caption: Train a language model
+      - file: nbs/36_sampling
+      - file: nbs/37_gpt2
+      - file: nbs/38_bert
+      - file: nbs/39_t5
+      - file: nbs/40_llama
+  - caption: What is inside
+    numbered: 1
     chapters:
-      - file: nbs/49a_train_gpt
-      - file: nbs/49b_scaling
-      - file: nbs/49c_lora
-      - file: nbs/49d_assistant
+      - file: nbs/41_heads
+      - file: nbs/42_patching
+  - caption: What has been learnt since
+    numbered: 1
+    chapters:
+      - file: nbs/43_muon
+      - file: nbs/44_ladder
+  - caption: Train a language model
+    numbered: 1
+    chapters:
+      - file: nbs/45_train_gpt
+      - file: nbs/46_scaling
+      - file: nbs/47_lora
+      - file: nbs/48_assistant
   - caption: The end
     numbered: 1
     chapters:
-      - file: nbs/50_conclusion
+      - file: nbs/49_conclusion
   - caption: Reference
     chapters:
-      - file: nbs/51_pytorch
-      - file: nbs/52_listings
+      - file: nbs/50_pytorch
+      - file: nbs/51_listings
       - file: docs/course
       - file: docs/paper
       - file: docs/differences

@@ -35,7 +35,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "RoPE": {"rotary": True},
     "gated MLP": {"gated": True, "d_ff": 176},  # about as many weights as before
     "linear decay": {"decay": 0.8},
-    "Muon": {"optimizer": "muon"},
+    "Muon": {"optimizer": "muon", "muon_rounds": 3},
     "weight decay": {"weight_decay": 0.1},
     "R-Drop": {"r_drop": 1.0},
 }

@@ -51,6 +51,7 @@ def main() -> None:
     command = parser.add_subparsers(dest="command", required=True).add_parser
     page: dict[str, Any] = {"choices": catalogue.names(), "metavar": "PAGE"}
     command("build", help="build the site, or one page of it").add_argument("page", nargs="?")
+    command("export", help="export the notebooks to the package")
     command("lint", help="check the exports, the recordings and the Chinese")
     command("chinese", help="show what needs translating").add_argument("page", nargs="?", **page)
     accept = command("accept", help="accept a page's entries as translations of today's English")
@@ -67,6 +68,8 @@ def main() -> None:
             from book.site.builder import build
 
             build(given.page)
+        case "export":
+            exports.export(chapters.ROOT)
         case "lint":
             _lint()
         case "chinese":

@@ -42,7 +42,7 @@ book = openpyxl.Workbook(); book.active.append(["A dog.", "Ein Hund."]); book.sa
   for format in ctranslate2 marian onnx; do run export --model run --to "$format" --out "$format"; done
   ls ctranslate2/model.bin marian/model.safetensors onnx/decoder.onnx
 
-  for chapter in 09_transformer 14_loop 35_launches; do
+  for chapter in 09_transformer 14_loop 51_listings; do
     cp "$checkout/nbs/$chapter.ipynb" .
     ANNOTATED_TRANSFORMER_ANSWERS=my_answers.py PATH="$PWD/env/bin:$PATH" \
       jupyter execute "$chapter.ipynb" 2>log || { cat log && exit 1; }

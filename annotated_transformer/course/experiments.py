@@ -1,6 +1,6 @@
 """Small experiments on the synthetic `lab` corpus, with the paper's loss and optimiser."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -55,14 +55,17 @@ def training(
     data: Pairs | None = None,
     optimiser: torch.optim.Optimizer | None = None,
     seed: int = 0,
+    penalty: Callable[[], Tensor | float] = float,
+    tokens: int = 384,
 ) -> Iterator[int]:
     """Train, and yield the number of each step. The rate falls to 0 over the second half."""
     data, optimiser = data or pairs("train"), optimiser or paper_adam(model.parameters(), True)
     plan = Plan(peak, 50, steps, decay=0.5)
-    for step, rows in zip(range(1, steps + 1), data.stream(384, seed), strict=False):
+    for step, rows in zip(range(1, steps + 1), data.stream(tokens, seed), strict=False):
         batch = data.batch(rows)
         optimiser.zero_grad()
-        (smoothed_loss(_logits(model, batch), batch.labels, 0.1) / len(batch.labels)).backward()
+        loss = smoothed_loss(_logits(model, batch), batch.labels, 0.1) / len(batch.labels)
+        (loss + penalty()).backward()
         optimiser.param_groups[0]["lr"] = plan.rate(step, (step - 1) / steps)
         optimiser.step()
         yield step
@@ -74,6 +77,13 @@ def tokens_right(model: Transformer, data: Pairs | None = None) -> float:
     data = data or pairs("valid")
     batch = data.batch(np.arange(len(data.lengths)))
     return 100 * float((_logits(model, batch).argmax(dim=-1) == batch.labels).float().mean())
+
+
+@torch.no_grad()
+def validation_loss(model: Transformer, data: Pairs) -> float:
+    batches = map(data.batch, data.epoch(2048, 0, 0))
+    total = sum(float(smoothed_loss(_logits(model, batch), batch.labels, 0)) for batch in batches)
+    return total / int(data.target.lengths.sum())
 
 
 def sentences_right(model: Transformer) -> float:

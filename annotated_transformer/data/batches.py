@@ -14,7 +14,7 @@ def pad(sentences: list[list[int]]) -> Tensor:
     longest = max(len(ids) for ids in sentences)
     return torch.tensor([ids + [PAD] * (longest - len(ids)) for ids in sentences])
 
-# %% ../../nbs/52_listings.ipynb #03b3d812
+# %% ../../nbs/51_listings.ipynb #03b3d812
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 
 from ..training.learning import Batch, make_batch
 
-# %% ../../nbs/52_listings.ipynb #4da051d7
+# %% ../../nbs/51_listings.ipynb #4da051d7
 Integers = NDArray[np.integer[Any]]
 
 
@@ -50,7 +50,7 @@ class Sentences:
         ids[real] = self.tokens[(self.starts[rows, None] + position)[real]]
         return torch.from_numpy(ids)
 
-# %% ../../nbs/52_listings.ipynb #4a83d15f
+# %% ../../nbs/51_listings.ipynb #4a83d15f
 def cut_by_tokens(rows: Integers, lengths: Integers, tokens: int) -> list[Integers]:
     """Cut `rows`, sorted by length, into runs of at most `tokens` tokens, padding included."""
     runs, start = [], 0
@@ -61,7 +61,7 @@ def cut_by_tokens(rows: Integers, lengths: Integers, tokens: int) -> list[Intege
         start += len(runs[-1])
     return runs
 
-# %% ../../nbs/52_listings.ipynb #7836cd44
+# %% ../../nbs/51_listings.ipynb #7836cd44
 class Examples(ABC):
     """What the loop trains on. Each example goes by a number, its row."""
 
@@ -83,7 +83,7 @@ class Examples(ABC):
         for number in count(first):
             yield from self.epoch(tokens, seed, number)[skip if number == first else 0 :]
 
-# %% ../../nbs/52_listings.ipynb #b9fdaab5
+# %% ../../nbs/51_listings.ipynb #b9fdaab5
 class Pairs(Examples):
     """Both sides of a corpus, as ids."""
 

@@ -6,7 +6,7 @@ __all__ = ['UNK', 'Subwords', 'learn_subwords']
 # %% ../../nbs/12_subwords.ipynb #13e43097
 UNK = 3
 
-# %% ../../nbs/52_listings.ipynb #ef013fe3
+# %% ../../nbs/51_listings.ipynb #ef013fe3
 import io
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ import torch
 from ..model.masks import PAD
 from ..training.learning import BOS, EOS
 
-# %% ../../nbs/52_listings.ipynb #91452b06
+# %% ../../nbs/51_listings.ipynb #91452b06
 class Subwords:
     """One vocabulary for both languages: text to ids and back."""
 
@@ -42,7 +42,7 @@ class Subwords:
         """The name of each id, with ▁ for a space."""
         return [self._processor.id_to_piece(i) for i in ids]
 
-# %% ../../nbs/52_listings.ipynb #187c896b
+# %% ../../nbs/51_listings.ipynb #187c896b
 def learn_subwords(texts: Sequence[str], size: int) -> Subwords:
     """Learn about `size` BPE pieces: fewer if the text is short, more if its alphabet is large."""
     alphabet = len(set().union(*texts))

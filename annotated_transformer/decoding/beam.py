@@ -71,7 +71,7 @@ def ask_model(model: Transformer, source: Tensor, count: int) -> NextProbs:
 
     return next_probs
 
-# %% ../../nbs/26_fast_beam.ipynb #1b75ab63
+# %% ../../nbs/51_listings.ipynb #1b75ab63
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
@@ -82,7 +82,7 @@ from .cache import stepper
 from .greedy import length_limits, until_end
 from ..model.masks import PAD, Attend, Kernel, literal
 
-# %% ../../nbs/26_fast_beam.ipynb #5ba0a6fe
+# %% ../../nbs/51_listings.ipynb #5ba0a6fe
 def top_k(x: Tensor, k: int, group: int = 128) -> tuple[Tensor, Tensor]:
     """`x.topk(k)` for (rows, columns), in two stages: the best k groups, then the best within."""
     whole = x.size(1) // group * group  # the columns in full groups
@@ -95,7 +95,7 @@ def top_k(x: Tensor, k: int, group: int = 128) -> tuple[Tensor, Tensor]:
     values, chosen = x.gather(1, columns).topk(k)
     return values, columns.gather(1, chosen)
 
-# %% ../../nbs/26_fast_beam.ipynb #b7e25e0d
+# %% ../../nbs/51_listings.ipynb #b7e25e0d
 class _Beams(NamedTuple):
     """The live hypotheses of the sentences that are still being searched."""
 
@@ -114,7 +114,7 @@ class _Beams(NamedTuple):
         tokens = torch.cat([self.tokens[parent], word[:, :, None]], dim=2)
         return _Beams(tokens, log_p, torch.cat([self.visible[parent], itself], dim=2))
 
-# %% ../../nbs/26_fast_beam.ipynb #968e9e6a
+# %% ../../nbs/51_listings.ipynb #968e9e6a
 class Hypothesis(NamedTuple):
     """A finished translation, as ids without BOS and EOS, and its log P(Y) / lp(Y)."""
 
@@ -144,7 +144,7 @@ class _Finished:
         sentences = map(zip, self.tokens.tolist(), self.score.tolist())
         return [[Hypothesis(until_end(t), s) for t, s in one if s > -math.inf] for one in sentences]
 
-# %% ../../nbs/26_fast_beam.ipynb #eaadf601
+# %% ../../nbs/51_listings.ipynb #eaadf601
 def _own_past_only(kernel: Kernel) -> Kernel:
     """Make each hypothesis a row of the batch, with a copy of just its own keys and values."""
 
@@ -164,7 +164,7 @@ def _own_past_only(kernel: Kernel) -> Kernel:
 
     return for_mask
 
-# %% ../../nbs/26_fast_beam.ipynb #168a4a14
+# %% ../../nbs/51_listings.ipynb #168a4a14
 @torch.inference_mode()
 def n_best(
     model: Transformer,
@@ -210,7 +210,7 @@ def n_best(
             rows, limits, beams = rows[keep], limits[keep], _Beams(*(x[keep] for x in beams))
     return finished.as_lists()
 
-# %% ../../nbs/26_fast_beam.ipynb #11f02d64
+# %% ../../nbs/51_listings.ipynb #11f02d64
 def beam_search(
     model: Transformer,
     source: Tensor,
@@ -224,7 +224,7 @@ def beam_search(
     found = n_best(model, source, 1, beam_size, alpha, limits, kernel, allowed)
     return [best[0].ids if best else [] for best in found]
 
-# %% ../../nbs/26_fast_beam.ipynb #d615c86d
+# %% ../../nbs/51_listings.ipynb #d615c86d
 _Result = TypeVar("_Result")
 
 

@@ -33,13 +33,13 @@ def decode_one(
         y = layer(y, memory.encoded, target_mask=cache, source_mask=memory.mask)
     return model.decoder.norm(y)
 
-# %% ../../nbs/25_fast_search.ipynb #cfe34c0b
+# %% ../../nbs/26_fast_search.ipynb #cfe34c0b
 from functools import partial
 
 from ..model.masks import Attend, Kernel, literal
 from ..model.multihead import share_heads
 
-# %% ../../nbs/25_fast_search.ipynb #178a2fe2
+# %% ../../nbs/26_fast_search.ipynb #178a2fe2
 class Cache:
     """The keys and values that one decoder layer has made so far."""
 
@@ -58,7 +58,7 @@ class Cache:
         keys[:, :, start:], values[:, :, start:] = k, v
         return inner(q, keys, values)
 
-# %% ../../nbs/25_fast_search.ipynb #7c49242e
+# %% ../../nbs/26_fast_search.ipynb #7c49242e
 class Stepper:
     """Runs the decoder one position at a time, for several hypotheses of each sentence."""
 
@@ -101,7 +101,7 @@ class Stepper:
         for cache in self.caches:
             cache.stored = [x.index_select(0, rows) for x in cache.stored]
 
-# %% ../../nbs/25_fast_search.ipynb #ad755d88
+# %% ../../nbs/51_listings.ipynb #ad755d88
 class UncachedStepper:
     """Gives what `Stepper` does, by decoding every hypothesis whole at every step."""
 

@@ -44,16 +44,16 @@ def length_limits(model: Transformer, source: Tensor) -> Tensor:
     limits = length + length.clamp(min=50)
     return limits.clamp(max=model.config.positions) if model.config.learned_positions else limits
 
-# %% ../../nbs/25_fast_search.ipynb #f0101078
+# %% ../../nbs/26_fast_search.ipynb #f0101078
 from collections.abc import Sequence
 from itertools import takewhile
 
-# %% ../../nbs/25_fast_search.ipynb #8aa37184
+# %% ../../nbs/26_fast_search.ipynb #8aa37184
 def until_end(ids: Sequence[int]) -> list[int]:
     """The ids before the first EOS or PAD."""
     return list(takewhile(lambda token: token not in (EOS, PAD), ids))
 
-# %% ../../nbs/25_fast_search.ipynb #308ee724
+# %% ../../nbs/26_fast_search.ipynb #308ee724
 @torch.inference_mode()
 def greedy_search(
     model: Transformer, source: Tensor, limits: Tensor | None = None

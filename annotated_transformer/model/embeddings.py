@@ -33,10 +33,10 @@ class Embedding(nn.Module):
         x = nn.functional.embedding(ids, self.weight) * math.sqrt(self.weight.size(1))
         return self.dropout(x + self.positions(start, start + ids.size(-1)))
 
-# %% ../../nbs/52_listings.ipynb #d4e3e616
+# %% ../../nbs/51_listings.ipynb #d4e3e616
 from ..errors import InputError
 
-# %% ../../nbs/52_listings.ipynb #ff16a06e
+# %% ../../nbs/51_listings.ipynb #ff16a06e
 class SinusoidalPositions(nn.Module):
     """The paper's encoding. The first `rows` are kept ready; later ones are worked out."""
 
@@ -51,7 +51,7 @@ class SinusoidalPositions(nn.Module):
             return sinusoids(stop, self.table.size(1))[start:].to(self.table)
         return self.table[start:stop]
 
-# %% ../../nbs/52_listings.ipynb #b63233cb
+# %% ../../nbs/51_listings.ipynb #b63233cb
 class LearnedPositions(nn.Module):
     """One trained vector for each of the first `rows` positions (Table 3, row E)."""
 

@@ -26,12 +26,12 @@ def target_mask(ids: Tensor) -> Tensor:
     """Both rules at once, shaped (batch, 1, tgt, tgt)."""
     return padding_mask(ids) & causal_mask(ids.size(1), ids.device)
 
-# %% ../../nbs/25_fast_search.ipynb #e99ba43b
+# %% ../../nbs/26_fast_search.ipynb #e99ba43b
 from collections.abc import Callable
 
 from .attention import attention
 
-# %% ../../nbs/25_fast_search.ipynb #bfc798f9
+# %% ../../nbs/26_fast_search.ipynb #bfc798f9
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]  # (q, k, v) -> output; it owns its mask
 Kernel = Callable[[Tensor], Attend]  # mask -> a way to attend under that mask
 

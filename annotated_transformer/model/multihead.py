@@ -43,10 +43,10 @@ class MultiHeadAttention(nn.Module):
         k, v = self.keys_values(x if context is None else context)  # (batch, heads, keys, d)
         return self.w_o(join_heads(attention(q, k, v, mask)))  # (batch, queries, d_model)
 
-# %% ../../nbs/25_fast_search.ipynb #ffa4468a
+# %% ../../nbs/26_fast_search.ipynb #ffa4468a
 from .masks import Attend
 
-# %% ../../nbs/25_fast_search.ipynb #56503321
+# %% ../../nbs/26_fast_search.ipynb #56503321
 def share_heads(attend: Attend) -> Attend:
     """`attend`, for keys and values that may have fewer heads than the queries have."""
 

@@ -56,13 +56,13 @@ class PlainTransformer(nn.Module):
         """Ids (batch, src) and (batch, tgt) in, logits (batch, tgt, vocab_size) out."""
         return self.logits(self.decode(target, self.encode(source)))
 
-# %% ../../nbs/25_fast_search.ipynb #f7b4f7a2
+# %% ../../nbs/26_fast_search.ipynb #f7b4f7a2
 import torch
 
 from .masks import Attend, Kernel, literal
 from .multihead import share_heads
 
-# %% ../../nbs/25_fast_search.ipynb #cb3231f2
+# %% ../../nbs/26_fast_search.ipynb #cb3231f2
 class Transformer(PlainTransformer):
     """The paper's model, with a choice of how attention is computed."""
 
@@ -89,7 +89,7 @@ class Transformer(PlainTransformer):
         """Scores (batch, tgt, vocab_size) for the token that follows each token of `target`."""
         return self.logits(self.decode(target, self.encode(source, kernel), kernel))
 
-# %% ../../nbs/29_dropout.ipynb #5be1f0a7
+# %% ../../nbs/51_listings.ipynb #5be1f0a7
 def is_plain(module: nn.Module) -> bool:
     """Whether `module` is a layer of the book's model, with no hook and no method replaced."""
     kind, attributes = type(module), vars(module).items()

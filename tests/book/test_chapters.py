@@ -35,41 +35,41 @@ SHRUNK = {
         '3, "d_model": 256, "d_ff": 512': '1, "d_model": 16, "d_ff": 16',
         "epochs = 40": "epochs = 1",
     },
-    "32_muon": {"lab_curve(optimizer": "lab_curve(3, optimizer"},
-    "37_claim_scaling": {"steps=250": "steps=2", "(0, 1, 2)": "(0,)"},
-    "38_claim_position": {"steps=400": "steps=2"},
-    "39_claim_masks": {"steps=500": "steps=5", "range(1, 501)": "range(1, 6)"},
-    "44_claim_parsing": {},  # it is short, and draws a tree that the model got right
-    "45_gpt2": NARROW,
-    "46_bert": NARROW,
-    "47_t5": {
+    "43_muon": {"lab_curve(optimizer": "lab_curve(3, optimizer"},
+    "32_hunches": {"steps=250": "steps=2", "(0, 1, 2)": "(0,)"},
+    "32_hunches": {"steps=400": "steps=2"},
+    "33_parallel": {"steps=500": "steps=5", "range(1, 501)": "range(1, 6)"},
+    "49_conclusion": {},  # it is short, and draws a tree that the model got right
+    "37_gpt2": NARROW,
+    "38_bert": NARROW,
+    "39_t5": {
         "vocab_size=32128 + 1)": "32128 + 1, 1, 1, d_model=16, d_ff=16)",
         '"wmt14:test"))[::10]': '"lab:test"))[::250]',
     },
-    "48_llama": {
+    "40_llama": {
         "d_model=576, d_ff=1536": "d_model=18, d_ff=18",
         "islice(coming, 60)": "islice(coming, 3)",
     },
-    "49a_train_gpt": {
+    "45_train_gpt": {
         "1500, 100, 4e-3": "3, 1, 4e-3",
         "count=160": "count=3",
         "minutes=1": "steps=2",
         "[2, 4, 8, 16, 32]": "[1, 2]",
         "4, d_model=128, d_ff=512": "1, d_model=16, d_ff=16",
     },
-    "49b_scaling": {
+    "46_scaling": {
         "round(compute / flops_per_token(model) / BATCH)": "1",
         "(1, 2, 3)": "(1,)",
         "bottom = -parabola[1] / (2 * parabola[0])": "bottom = 9",  # there is no valley
         "ids[-30_000:]": "ids[-99:]",
     },
-    "49c_lora": {
+    "47_lora": {
         '"multi30k", f': 'list(at.read_corpus("lab"))[:40], f',
         "minutes=10": "steps=2",
         '"multi30k:test"))': '"lab:test"))[:2]',
         '"wmt14:test"))[::10]': '"lab:test"))[2:4]',
     },
-    "49d_assistant": {
+    "48_assistant": {
         "steps=40": "steps=2",
         "max_tokens=60": "max_tokens=2",
         "badness(two[0]) != badness(two[1])": "number < 5",
@@ -82,7 +82,7 @@ SAYS = {
 }
 # Random models of those sizes stand in for the published ones.
 PUBLISHED = {
-    "45_gpt2": (
+    "37_gpt2": (
         "gpt2",
         {
             "vocab_size": 50257,
@@ -93,7 +93,7 @@ PUBLISHED = {
             "n_positions": 1024,
         },
     ),
-    "46_bert": (
+    "38_bert": (
         "bert",
         {
             "vocab_size": 30522,
@@ -102,8 +102,8 @@ PUBLISHED = {
             "num_attention_heads": 12,
         },
     ),
-    "47_t5": ("t5", {"vocab_size": 32128, "d_kv": 2, "d_ff": 16, "num_layers": 1, "num_heads": 8}),
-    "48_llama": (
+    "39_t5": ("t5", {"vocab_size": 32128, "d_kv": 2, "d_ff": 16, "num_layers": 1, "num_heads": 8}),
+    "40_llama": (
         "llama",
         {
             "vocab_size": 49152,
@@ -119,8 +119,8 @@ PUBLISHED = {
         },
     ),
 }
-PUBLISHED["49c_lora"] = "t5", {}
-PUBLISHED["49d_assistant"] = "llama", {"vocab_size": 2000}
+PUBLISHED["47_lora"] = "t5", {}
+PUBLISHED["48_assistant"] = "llama", {"vocab_size": 2000}
 
 
 def stand_in(chapter, folder):
@@ -128,7 +128,7 @@ def stand_in(chapter, folder):
     code = "\n".join(code for code, _ in code_cells(chapter))
     family, sizes = PUBLISHED[chapter]
     folder = publish(folder / re.search(r'^name = "(.*)"', code, re.MULTILINE)[1], family, **sizes)
-    if chapter == "49c_lora":  # an imported T5 has a vocabulary of another kind
+    if chapter == "47_lora":  # an imported T5 has a vocabulary of another kind
         return
     config = {"eos_token": "<|im_end|>", "chat_template": CHAT_TEMPLATE}
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
@@ -148,7 +148,7 @@ def test_a_chapter_runs_where_there_is_a_gpu(chapter, tmp_path, monkeypatch, cap
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     if chapter in PUBLISHED:
         stand_in(chapter, tmp_path)
-    if chapter in ("49a_train_gpt", "49b_scaling"):
+    if chapter in ("45_train_gpt", "46_scaling"):
         made_up_shakespeare(tmp_path, monkeypatch)
     with simulated_gpu(), torch.enable_grad(), plt.rc_context():
         names = run_chapter(chapter, SHRUNK.get(chapter, {}), answer_file())

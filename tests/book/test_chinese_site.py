@@ -51,7 +51,7 @@ def test_the_switch_leads_to_the_same_place_and_back(site, place):
         ("层规范化", "07_encoder"),
         ("Layer Normalization", "07_encoder"),
         ("键", "04_attention"),
-        ("RoPE", "48_llama"),
+        ("RoPE", "40_llama"),
     ],
 )
 def test_search_finds_the_chapter_that_explains_a_term(site, query, chapter):
@@ -92,7 +92,7 @@ def test_the_playground_works_in_chinese(site):
 
 @pytest.mark.parametrize(
     ("chapter", "part"),
-    [("45_gpt2", "attention-view .heads"), ("04_attention", "movable-scale button")],
+    [("37_gpt2", "attention-view .heads"), ("04_attention", "movable-scale button")],
 )
 def test_a_shared_output_speaks_its_pages_language(site, chapter, part):
     browser, address = site

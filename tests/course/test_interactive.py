@@ -189,7 +189,9 @@ def test_two_on_a_page_fit_it_and_keep_to_themselves(page, name):
     page.evaluate("addEventListener('keydown', (event) => { window.heard = event.key })")
     first, second = page.locator(".figure").all()
     before = second.text_content()
-    first.get_by_role("slider").first.press("End")
+    first.locator("[type=range], [aria-selected=true]").first.press(
+        "Home" if name == "pass" else "End"
+    )
     assert (first.text_content() != before, second.text_content()) == (True, before)
     assert page.evaluate("window.heard") is None
     assert not re.search("undefined|NaN|[{}]", first.aria_snapshot() + first.text_content())

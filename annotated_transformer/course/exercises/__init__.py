@@ -8,12 +8,15 @@ from torch import nn
 
 from annotated_transformer.course.exercises import (
     attention,
+    backward,
     decoding,
+    evidence,
     inputs,
     language,
     layers,
     model,
     pytorch,
+    scale,
     search,
     speed,
     text,
@@ -28,7 +31,7 @@ from annotated_transformer.course.exercises.linking import CALLS, alone, is_stan
 from annotated_transformer.course.i18n import tr
 
 _MODULES = [inputs, attention, layers, model, training, search, decoding, text, speed, today]
-_MODULES += [language, pytorch]
+_MODULES += [backward, scale, evidence, language, pytorch]
 CHECKS = {
     name.removeprefix("check_"): function
     for module in _MODULES

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from annotated_transformer.course.exercises import backward, scale, speed
 from annotated_transformer.course.exercises.grading import Answer
 from annotated_transformer.course.exercises.linking import STAND_INS
 from annotated_transformer.course.exercises.weights import random_weights
@@ -236,6 +237,41 @@ REFERENCES: dict[str, tuple[Answer, Callable[[Sizes], Any]]] = {
     "two_way_kl": (
         lambda a, b: (a.softmax(0) - b.softmax(0)) @ (a - b),
         lambda s: (_x(s.d), _x(s.d)),
+    ),
+    "training_hours": (
+        lambda weights, tokens, peak, share: weights * tokens / (600 * peak * share),
+        lambda s: (1e6 * s.d, 1e8 * s.e, 1e12 * s.heads, s.share()),
+    ),
+    "rms_backward": (
+        lambda x, d_y: backward.gradient_of(backward.rms, x, d_y),
+        lambda s: tuple(torch.randn(2, s.batch, s.length, s.d)),
+    ),
+    "product_seconds": (
+        lambda n, d, e, peak, rate: max(2 * n * d * e / peak, 4 * (n * (d + e) + d * e) / rate),
+        lambda s: (s.length, s.d, s.e, s.share(), s.share()),
+    ),
+    "merge_parts": (
+        speed.merged,
+        lambda s: [torch.randn(s.length, width) for width in (s.d, 1, s.d, 1)],
+    ),
+    "on_two_devices": (
+        lambda x, first, second: (x @ first).relu() @ second,
+        lambda s: (_x(s.length, 2 * s.d), _x(2 * s.d, 2 * s.e), _x(2 * s.e, 2 * s.d)),
+    ),
+    "gate_table": (scale.gates, lambda s: (_x(s.length, s.d + s.e), s.d)),
+    "quadratic_share": (
+        lambda n, d, d_ff: n / (n + 2 * d + d_ff),
+        lambda s: (s.length, s.d, s.e),
+    ),
+    "mean_ablate": (
+        lambda x, head: x.where(
+            torch.arange(x.size(1))[:, None, None] != head, x.mean((0, 2), True)
+        ),
+        lambda s: (torch.randn(s.batch, s.heads + s.e, s.length, s.d), s.e),
+    ),
+    "recovery": (
+        lambda clean, corrupted, patched: 1 - (clean - patched) / (clean - corrupted),
+        lambda s: (s.d + s.share(), -s.e + 0.0, s.share()),
     ),
     "my_gelu": (F.gelu, lambda s: (_x(s.length, s.d),)),
     "text_log_prob": (

@@ -1,8 +1,9 @@
-"""The exercises of the chapters on speed and scale."""
+"""The exercises of the chapters on speed, and on the changes to the recipe."""
 
 import math
 
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
 from annotated_transformer.course.exercises.grading import Answer, WrongAnswerError, same, shaped
@@ -55,18 +56,6 @@ def check_next_scale(answer: Answer) -> None:
         )
 
 
-def check_loss_gradient(answer: Answer) -> None:
-    for label in (2, 0):
-        with torch.enable_grad():
-            logits = torch.randn(6, requires_grad=True)
-            (right,) = torch.autograd.grad(F.cross_entropy(logits, torch.tensor(label)), logits)
-        mistakes = {
-            "the sign is reversed: it is p - q": -right,
-            "subtract 1 at the label": logits.softmax(-1),
-        }
-        same(answer(logits.detach(), label), right, tr("label {label}", label=label), mistakes)
-
-
 def check_exactly_orthogonal(answer: Answer) -> None:
     g = torch.randn(3, 5)
     strengths, directions = torch.linalg.eigh(g @ g.T)
@@ -89,15 +78,6 @@ def check_two_way_kl(answer: Answer) -> None:
     same(answer(z, other), forth + back, "six logits", mistakes)
 
 
-def check_update_loss(answer: Answer) -> None:
-    mistakes = {
-        "a mean of means gives the small micro-batch too much say": 3.0,
-        "divide by the count of all tokens": 220.0,
-    }
-    same(answer([2.0, 4.0], [90, 10]), 2.2, "90 tokens at 2.0 and 10 at 4.0", mistakes)
-    same(answer([1.0, 2.0, 5.0], [1, 2, 1]), 2.5, "three micro-batches")
-
-
 def check_overall_gain(answer: Answer) -> None:
     for share, gain in [(0.6, 4.0), (0.2, 10.0)]:
         time = 1 - share + share / gain
@@ -111,3 +91,38 @@ def check_overall_gain(answer: Answer) -> None:
             tr("a share of {share}, {gain} times as fast", share=share, gain=gain),
             mistakes,
         )
+
+
+def check_product_seconds(answer: Answer) -> None:
+    mistakes = {
+        "fetching and computing overlap, so take the longer and not the sum": 30.8,
+        "that is the arithmetic alone, and here the bytes take longer": 6.0,
+        "a float32 has 4 bytes": 6.2,
+    }
+    same(answer(2, 3, 5, 10, 5), 24.8, "a slow memory", mistakes)
+    mistakes = {"a multiplication and an addition make 2 FLOPs": 30.0}
+    same(answer(2, 3, 5, 1, 100), 60.0, "a fast memory", mistakes)
+
+
+def check_throughput(answer: Answer) -> None:
+    mistakes = {
+        "that is the passes a second, and each writes a token for every text": 100.0,
+        "each text has a cache of its own": 375.0,
+        "the texts share the weights": 125.0,
+    }
+    same(answer(3, 14, 2, 2000), 300.0, "a batch of 3", mistakes)
+
+
+def merged(first: Tensor, log_first: Tensor, second: Tensor, log_second: Tensor) -> Tensor:
+    return second.lerp(first, (log_first - log_second).sigmoid())
+
+
+def check_merge_parts(answer: Answer) -> None:
+    (first, second), logs = torch.randn(2, 3, 4), torch.randn(2, 3, 1)
+    right = merged(first, logs[0], second, logs[1])
+    mistakes = {
+        "the parts do not count equally: each counts by its denominator": (first + second) / 2,
+        "divide by the sum of both denominators": logs[0].exp() * first + logs[1].exp() * second,
+    }
+    same(answer(first, logs[0], second, logs[1]), right, "three queries", mistakes)
+    same(answer(first, logs[0] + 100, second, logs[1] + 100), right, "large scores", atol=1e-4)

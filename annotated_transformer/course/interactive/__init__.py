@@ -23,6 +23,7 @@ FIGURES = {
     "positions": (data.positions, stills.positions),
     "query": (data.query, stills.query),
     "beam": (data.beam, stills.beam),
+    "pass": (data.whole_pass, stills.whole_pass),
 }
 
 
@@ -52,7 +53,7 @@ def _script(name: str) -> str:
 
 
 def show(name: str) -> InteractiveFigure:
-    """The figure `"scale"`, `"positions"`, `"query"` or `"beam"`, with its still picture."""
+    """One of `FIGURES`, with its still picture."""
     if name not in FIGURES:
         raise InputError(f"there is no figure {name!r}: choose from {', '.join(FIGURES)}")
     make_numbers, draw_still = FIGURES[name]

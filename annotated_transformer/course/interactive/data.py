@@ -91,3 +91,29 @@ def beam() -> Numbers:
     lengths = range(max(map(len, searches)) + 1)
     penalties = [length_penalty(float(length), ALPHA) for length in lengths]
     return {"searches": searches, "start": 2, "alpha": ALPHA, "penalties": penalties}
+
+
+STAGES = {
+    "encoder_self": "encoder.layers.0.self_attention",
+    "encoder_feed": "encoder.layers.0.feed_forward",
+    "decoder_self": "decoder.layers.0.self_attention",
+    "decoder_cross": "decoder.layers.0.cross_attention",
+    "decoder_feed": "decoder.layers.0.feed_forward",
+}
+
+
+def whole_pass() -> Numbers:
+    """Only what is given. The script works out the rest."""
+    model = example.model()
+    weights = {
+        f"{stage}.{name}": linear.get_parameter("weight").T.tolist()
+        for stage, path in STAGES.items()
+        for name, linear in model.get_submodule(path).named_children()
+    }
+    sentences = {"source": example.SOURCE, "target": example.TARGET}
+    sentences["labels"] = [*example.TARGET[1:], "EOS"]
+    return {
+        "vocabulary": example.WORDS,
+        "positions": model.embedding.positions(0, len(example.TARGET)).tolist(),
+        "weights": weights | {"input.table": example.E.tolist()},
+    } | {name: [*map(example.WORDS.index, words)] for name, words in sentences.items()}

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from annotated_transformer.course import tables
+from annotated_transformer.course import example, plots, tables
 from annotated_transformer.course.interactive.data import Numbers
 from annotated_transformer.model.attention import attention_weights
 from annotated_transformer.toolkit.views.style import COLOURS
@@ -126,3 +126,15 @@ def beam(figure: Figure, numbers: Numbers, words: Words) -> str:
     ax.set_axis_off()
     best = max(scores, key=scores.__getitem__)
     return words["still"].format(size=numbers["start"], best=best, score=_fixed(scores[best]))
+
+
+@torch.enable_grad()
+def whole_pass(figure: Figure, numbers: Numbers, words: Words) -> str:
+    source, target, labels = (torch.tensor(numbers[key]) for key in ("source", "target", "labels"))
+    logits = example.model()(source[None], target[None])[0]
+    loss = torch.nn.functional.cross_entropy(logits, labels)
+    shown = {"logits": logits.detach(), "∂L/∂ logits": torch.autograd.grad(loss, logits)[0]}
+    figure.set_size_inches(6, 3.2)
+    for ax, (name, values) in zip(figure.subplots(1, 2), shown.items(), strict=True):
+        plots.heatmap(values.T, example.WORDS, example.TARGET, ax, numbers=True, title=name)
+    return words["still"].format(loss=_fixed(loss.item()))

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from annotated_transformer.model.dropout import use_thrifty_dropout
+from annotated_transformer.model.linear import use_onednn
 from annotated_transformer.model.transformer import Transformer, is_plain
 from annotated_transformer.today.gpt2 import LanguageModel
 from annotated_transformer.today.t5 import T5
@@ -59,6 +60,8 @@ def make_learner(
     objective: nn.Module = objective_for(model, recipe.label_smoothing, recipe.r_drop)
     plain = all(map(is_plain, model.modules()))
     if device_type == "cpu":
+        if dtype == torch.float32:
+            use_onednn(model)
         # A list or a lambda of the user's would go on pointing at the dropout that was replaced.
         if not any(
             isinstance(value, nn.Dropout) for value in attributes.unsaved_attributes(model).values()
