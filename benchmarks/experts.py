@@ -23,7 +23,7 @@ def train(
     mixtures = use_experts(model, EXPERTS, CHOSEN) if "experts" in condition else []
 
     def penalty() -> Any:
-        return 0.01 * (condition == "experts") * sum(mixture.imbalance for mixture in mixtures)
+        return 0.1 * (condition == "experts") * sum(mixture.imbalance for mixture in mixtures)
 
     losses = []
     for step in experiments.training(model, steps, rate, pairs, None, seed, penalty, tokens=1024):

@@ -43,7 +43,7 @@ RUNGS = dict(zip(CHANGES, accumulate(CHANGES.values(), or_), strict=True))
 RECURRENT = "recurrent"  # no rung: `benchmarks.race` needs its cost
 
 
-def measure_costs(rounds: int = 15) -> None:
+def measure_costs(rounds: int = 9) -> None:
     _, pairs = encoded(at.read_corpus("multi30k"), 4000)
     updates = list(islice(make_updates(pairs, 2048, 2048, seed=1), 8))
     calls = {}

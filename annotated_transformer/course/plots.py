@@ -115,10 +115,10 @@ def ruler(shares: Mapping[str, float], point: float) -> None:
 
 
 def arrows(vectors: Mapping[str, torch.Tensor], ax: Axes, **labels: Any) -> None:
-    """Named vectors of two numbers, in the unit circle."""
+    """A query and then a key, of two numbers each, in the unit circle."""
     ax.add_patch(Circle((0, 0), 1, fill=False, color="#bbbbbb"))
     ax.plot([0, 1], [0, 0], ":", color="#888888")
-    for i, (name, vector) in enumerate(vectors.items()):
+    for i, (name, vector) in zip((1, 0), vectors.items(), strict=True):
         x, y = vector.tolist()
         look = {"arrowstyle": "-|>", "color": f"C{i}", "lw": 2, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", (x, y), (0, 0), arrowprops=look)

@@ -50,10 +50,6 @@ class Results:
             for run in runs:
                 y = run.get("curve", run)[key]
                 x = run.get("curve", {}).get("step") or range(every, every * len(y) + 1, every)
-                    run["curve"]["step"]
-                    if "curve" in run
-                    else range(every, every * len(y) + 1, every)
-                )
                 (line,) = ax.plot(x, y, color=f"C{colour}", lw=1.1, ls="-" if colour < 8 else "--")
             line.set_label(name)
         ax.set(**{"xlabel": "step"} | labels)

@@ -97,6 +97,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         (lambda x: x in ("auto", "float32", "bfloat16", "float16")),
         "auto, float32, bfloat16 or float16",
     ),
+    "muon_rounds": ((lambda x: 1 <= x <= 20), "from 1 to 20"),
     "beam_size": ((lambda x: 1 <= x <= 256), "from 1 to 256"),
     "vocab_size": ((lambda x: 0 < x <= 1_000_000), "from 1 to 1,000,000"),
     "lr": ((lambda x: 0 < x <= 1e6), "above 0, and at most 1,000,000"),

@@ -1,5 +1,6 @@
 """Export to CTranslate2, through its own description of a Transformer."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ def _linear(spec: Any, *maps: Any) -> None:
 
 
 def _norm(spec: Any, norm: Any) -> None:
-    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+    spec.gamma = _array(norm.weight)
+    if isinstance(norm, torch.nn.LayerNorm):
+        spec.beta = _array(norm.bias)
 
 
 def _layer(spec: Any, layer: Any) -> None:
@@ -34,7 +37,9 @@ def _layer(spec: Any, layer: Any) -> None:
         _linear(spec.attention.linear[1], cross.w_k, cross.w_v)
         _linear(spec.attention.linear[2], cross.w_o)
         _norm(spec.attention.layer_norm, layer.around_cross.norm)
-    _linear(spec.ffn.linear_0, layer.feed_forward.w_1)
+    if gate := getattr(layer.feed_forward, "w_gate", None):
+        _linear(spec.ffn.linear_0_noact, layer.feed_forward.w_1)
+    _linear(spec.ffn.linear_0, gate or layer.feed_forward.w_1)
     _linear(spec.ffn.linear_1, layer.feed_forward.w_2)
     _norm(spec.ffn.layer_norm, layer.around_feed.norm)
 
@@ -57,12 +62,21 @@ def write_ctranslate2(stored: StoredModel, folder: Path, int8: bool) -> None:
     model, config = stored.model, stored.model.config
     check_head_sizes(config, "ctranslate2")
     specs = require("ctranslate2.specs", "ctranslate2", "exporting to CTranslate2")
-    depths = config.encoder_layers, config.decoder_layers
-    spec = specs.TransformerSpec.from_config(depths, config.heads, pre_norm=config.pre_norm)
+    layers, switches = {"num_heads": config.heads, "pre_norm": config.pre_norm}, asdict(config)
+    options: dict[str, Any] = layers | {"rms_norm": switches.get("rms_norm", False)}
+    if switches.get("gated"):
+        options |= {"ffn_glu": True, "activation": specs.Activation.SWISH}
+    if rotary := switches.get("rotary"):
+        options |= {"rotary_dim": config.head_sizes()[0], "rotary_interleave": False}
+    spec = specs.TransformerSpec(
+        specs.TransformerEncoderSpec(config.encoder_layers, **options),
+        specs.TransformerDecoderSpec(config.decoder_layers, **options),
+    )
     rows = config.positions if config.learned_positions else POSITIONS
     halves: list[tuple[Any, Any]] = [(spec.encoder, model.encoder), (spec.decoder, model.decoder)]
     for side, ours in halves:
-        side.position_encodings.encodings = _array(model.embedding.positions(0, rows))
+        if not rotary:
+            side.position_encodings.encodings = _array(model.embedding.positions(0, rows))
         for layer_spec, layer in zip(side.layer, ours.layers, strict=True):
             _layer(layer_spec, layer)
         if config.pre_norm:

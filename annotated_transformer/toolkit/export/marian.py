@@ -10,6 +10,7 @@ from annotated_transformer.model.masks import PAD
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.learning import BOS, EOS
 from ..model_folder import StoredModel
+from ..settings import MODERN_KEYS
 from ..system.extras import require
 from .common import POSITIONS, check_head_sizes, output_bias, refuse
 from .tokenizer import hugging_face_tokenizer
@@ -52,6 +53,10 @@ def _weights(model: Transformer) -> dict[str, Tensor]:
 def write_marian(stored: StoredModel, folder: Path) -> None:
     config = stored.model.config
     check_head_sizes(config, "marian")
+    if on := [key for key in MODERN_KEYS if getattr(config, key, False)]:
+        raise refuse(
+            "marian", on[0], "it has only the paper's layers; ctranslate2 and onnx have it"
+        )
     if config.pre_norm:
         raise refuse("marian", "pre_norm", "its layers are post-norm; ctranslate2 takes both")
     if config.learned_positions:

@@ -50,6 +50,8 @@ class _Half(nn.Module):
         """The two terms of the embedding, for positions that are known only when the graph runs."""
         embedding, config = self.model.embedding, self.model.config
         tokens = nn.functional.embedding(ids, embedding.weight) * math.sqrt(config.d_model)
+        if getattr(config, "rotary", False):
+            return tokens, torch.zeros_like(tokens[0])
         if config.learned_positions:
             return tokens, embedding.positions(0, config.positions)[places]
         column = torch.arange(config.d_model)  # worked out, since a table would add megabytes
@@ -61,9 +63,10 @@ class _Encoder(_Half):
     OUTPUTS = "source_keys source_values tokens positions scores weights"
 
     def forward(self, source: Tensor, heads_on: Tensor, positions_on: Tensor) -> tuple[Tensor, ...]:
-        tokens, positions = self.embed(source, torch.arange(source.size(1)))
+        tokens, positions = self.embed(source, places := torch.arange(source.size(1)))
         attend = _Watched(heads_on, padding_mask(source))
-        encoded = self.model.encoder(tokens + positions_on * positions, attend)
+        turned = self.model.self_attend(attend, positions_on * places)
+        encoded = self.model.encoder(tokens + positions_on * positions, turned)
         layers: Any = self.model.decoder.layers
         read = [layer.cross_attention.keys_values(encoded) for layer in layers]
         keys, values = (torch.stack(side) for side in zip(*read, strict=True))
@@ -98,9 +101,10 @@ class _Step(_Half):
             values.append(torch.cat([past_values[layer], v], dim=2))
             return own(q, keys[-1], values[-1])
 
-        tokens, positions = self.embed(token, torch.arange(1) + past_keys.size(3))
+        tokens, positions = self.embed(token, places := torch.arange(1) + past_keys.size(3))
         y = tokens + positions_on * positions
-        hidden = self.model.decoder(y, y, cached, to_source)  # the second y is a dummy source
+        turned = self.model.self_attend(cached, positions_on * places)
+        hidden = self.model.decoder(y, y, turned, to_source)  # the second y is a dummy source
         logits = self.model.logits(hidden[:, 0]) + output_bias(self.model.config.vocab_size)
         return (
             logits.log_softmax(-1),

@@ -38,7 +38,7 @@ from ..hub.config import HubConfig
 from ..hub.repository import CARD, CONFIG, Repository
 from ..perplexity import Perplexity
 from ..pretrained import Pretrained, load_pretrained
-from ..settings import Preset, Recipe, flatten, parse, resolve, tuning_preset
+from ..settings import MODERN_KEYS, Preset, Recipe, flatten, parse, resolve, tuning_preset
 from ..system.console import note
 from ..system.device import resolve_precision
 from ..system.files import read_json, sha256, write_bytes, write_json, writing_to
@@ -53,6 +53,7 @@ _CPU = torch.device("cpu")
 _SHORT = 128  # tokens
 _TRANSLATORS_ONLY = {"augment", "r_drop", "label_smoothing", "beam_size", "length_penalty"}
 _TRANSLATORS_ONLY |= {"decoder_layers", "pre_norm", "learned_positions", "positions", "d_k", "d_v"}
+_TRANSLATORS_ONLY |= set(MODERN_KEYS)
 
 
 def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ import torch
 from annotated_transformer.data.batches import Pairs
 from annotated_transformer.errors import InputError, TrainingError
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.modern import ModernConfig
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.training.lora import merge_lora
 from annotated_transformer.training.scale import Learner
@@ -183,7 +184,7 @@ def train_translator(
             stack.enter_context(run_folder.lock_folder(out))
             description = {
                 **identity.to_json(own),
-                **({"format": 4} if preset.tuning else {}),
+                **({"format": 4} if preset.tuning or isinstance(config, ModernConfig) else {}),
                 "preset": request.preset,
                 "preset_values": asdict(preset),
                 "settings": flatten(config, recipe),
