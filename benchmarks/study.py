@@ -48,8 +48,9 @@ class Study:
         def score(rate: float) -> float:
             return float(self.run(condition, train, rate, SEEDS[0])["score"])
 
-        while (best := max([rate, rate * 2, rate / 2], key=score)) != rate:
-            rate = best
+        for factor in (2, 0.5):
+            while score(rate) < score(rate * factor):
+                rate *= factor
         for seed in SEEDS[1:]:
             self.run(condition, train, rate, seed)
         return rate

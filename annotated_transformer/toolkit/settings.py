@@ -65,8 +65,10 @@ _BIG = {
     "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
     "average_gap": 0.002,
 }  # fmt: skip
+_MODERN = _SMALL | {"rotary": True, "gated": True, "d_ff": 192, "muon_rounds": 3, "lr": 6e-3}
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),
+    "modern": Preset(_MODERN, steps=600, epochs=9),
     "best": Preset(_BEST, steps=1500, epochs=34),
     "gpu": Preset(_BEST, steps=1500, epochs=60),
     "base": Preset({}, steps=100_000),

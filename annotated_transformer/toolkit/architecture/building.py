@@ -110,8 +110,10 @@ def wrap_user_errors(model: Transformer, doing: str) -> AbstractContextManager[N
 
 def class_for(config: ModelConfig, kind: type[Transformer] = Transformer) -> type[Transformer]:
     """The class to build. As a `kind`, `Transformer` stands for either of the book's two."""
-    if not isinstance(config, ModernConfig) or issubclass(kind, ModernTransformer):
+    if isinstance(config, ModernConfig) == issubclass(kind, ModernTransformer):
         return kind
+    if issubclass(kind, ModernTransformer):
+        raise InputError(f"{kind.__name__} is for rms_norm, rotary and gated: switch one on")
     if kind is not Transformer:
         raise InputError(
             f"{kind.__name__} would ignore rms_norm, rotary and gated: switch them off, or make "

@@ -95,8 +95,11 @@ def test_int8_is_smaller_and_nearly_the_same(command, lab_run, tmp_path):
     )
 
 
-def test_ctranslate2_takes_pre_norm_and_learned_positions(command, tmp_path):
-    settings = TINY | {"pre_norm": True, "learned_positions": True, "lr": 0.02, "vocab_size": 1000}
+@pytest.mark.parametrize(
+    "switches", ["pre_norm learned_positions", "rotary gated", "pre_norm rms_norm rotary gated"]
+)
+def test_ctranslate2_takes_other_layers(command, tmp_path, switches):
+    settings = TINY | dict.fromkeys(switches.split(), True) | {"lr": 0.02, "vocab_size": 1000}
     translator = at.train(PAIRS, tmp_path / "run", steps=300, settings=settings)
     command("export", "--model", tmp_path / "run", "--to", "ctranslate2", "--out", tmp_path / "out")
     texts = [source for source, _ in PAIRS]
@@ -111,6 +114,9 @@ def test_ctranslate2_takes_pre_norm_and_learned_positions(command, tmp_path):
         ("marian", {"pre_norm": True}),
         ("marian", {"learned_positions": True}),
         ("marian", {"d_v": 3}),
+        ("marian", {"rotary": True}),
+        ("marian", {"gated": True}),
+        ("marian", {"rms_norm": True}),
         ("ctranslate2", {"d_k": 3}),
     ],
 )
@@ -132,8 +138,9 @@ def test_a_missing_extra_says_what_to_install(command, lab_run, tmp_path, monkey
     )
 
 
-def test_onnx_takes_every_architecture_and_padded_batches(command, tmp_path):
-    settings = TINY | {"pre_norm": True, "learned_positions": True, "d_k": 3, "d_v": 5}
+@pytest.mark.parametrize("switches", ["pre_norm learned_positions", "rms_norm rotary gated"])
+def test_onnx_takes_every_architecture_and_padded_batches(command, tmp_path, switches):
+    settings = TINY | dict.fromkeys(switches.split(), True) | {"d_k": 4, "d_v": 5}
     model = at.train(PAIRS, tmp_path / "run", steps=2, settings=settings).model.cpu()
     assert (
         command("export", "--model", tmp_path / "run", "--to", "onnx", "--out", tmp_path / "out")[0]
@@ -149,7 +156,7 @@ def test_onnx_takes_every_architecture_and_padded_batches(command, tmp_path):
         ["source_keys", "source_values"], feed | {"heads_on": on}
     )
     feed |= {"self_heads_on": on, "cross_heads_on": on}
-    past = [np.zeros((1, 3, 2, 0, width), "float32") for width in (3, 5)]
+    past = [np.zeros((1, 3, 2, 0, width), "float32") for width in (4, 5)]
     with torch.no_grad():
         wanted = next_log_probs(model, model.decode(target, model.encode(source))).exp()
     for t in range(4):
