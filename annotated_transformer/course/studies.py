@@ -26,6 +26,12 @@ class Results:
             chosen = {run["rate"] for run in own if run["seed"] != SEEDS[0]}
             self.runs[name] = [run for run in own if run["rate"] in chosen]
 
+    def rename(self, names: dict[str, str]) -> None:
+        self.tried, self.runs = (
+            {names.get(name, name): runs for name, runs in each.items()}
+            for each in (self.tried, self.runs)
+        )
+
     def values(self, key: str) -> dict[str, list[Any]]:
         """One figure of each seed, by condition."""
         return {name: [run[key] for run in runs] for name, runs in self.runs.items()}
