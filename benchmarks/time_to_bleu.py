@@ -1,14 +1,15 @@
 """Training time to 30 BLEU on Multi30k's validation set, beside `nn.Transformer` with Adam.
 
-Both have `quick`'s size, batches and precision. Each tries several schedules, and keeps the one
-that needs the fewest updates; validation is greedy and comes four times an epoch. Then the two
-take turns on the same batches, which gives the seconds for an update. Trials are kept in
-`runs/`, so the same command goes on from where it was stopped.
+Both have `quick`'s size, batches and precision. Ours has the layers and the optimiser of `modern`.
+Each tries several schedules, and keeps the one that needs the fewest updates. Validation is greedy,
+and comes at every twentieth of a run, in its second half. Then the two take turns on the same
+batches, which gives the seconds for an update. Trials are kept in `runs/`, so the same command
+goes on from where it was stopped.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -19,7 +20,9 @@ import torch
 import annotated_transformer as at
 from annotated_transformer.course.timing import interleave, stepping
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.modern import ModernConfig, ModernTransformer
 from annotated_transformer.model.transformer import Transformer
+from annotated_transformer.toolkit import settings
 from annotated_transformer.toolkit.model_folder import StoredModel
 from annotated_transformer.toolkit.runs.learner import make_learner
 from annotated_transformer.toolkit.runs.validation import Validator
@@ -39,16 +42,17 @@ class Schedule(NamedTuple):
     peak: float
     warmup: int
     decay: float  # as in `Plan`
-    epochs: int
+    epochs: float
 
 
 OURS, PEER = "ours", "nn.Transformer"
 SCHEDULES = [
-    Schedule(OURS, 6e-3, 100, 0.6, 3),
-    Schedule(PEER, 3e-3, 500, 0.6, 7),
-    Schedule(PEER, 4e-3, 250, 0.6, 6),
-    Schedule(OURS, 4e-3, 100, 0.6, 4),
+    *(Schedule(OURS, peak, 50, 0.6, epochs) for epochs in (2.5, 2, 3) for peak in (0.012, 0.006)),
+    *(Schedule(OURS, peak, 50, 0.6, 2.5) for peak in (0.024, 0.003)),
+    *(Schedule(PEER, peak, 500, 0.6, 6) for peak in (0.003, 0.006, 0.0015)),
+    *(Schedule(PEER, 0.003, 500, 0.6, epochs) for epochs in (5, 7)),
 ]
+LAYERS = {"pre_norm": True, "rotary": True, "gated": True}
 
 
 @dataclass
@@ -67,10 +71,16 @@ class Race:
     def entrant(self, who: str) -> tuple[Learner, Callable[[], float]]:
         """A fresh model's learner, and a call that gives its BLEU."""
         torch.manual_seed(1)
-        model, valid = Transformer(self.config), list(at.read_corpus(f"{self.data}:valid"))
+        gated = asdict(self.config) | LAYERS | {"d_ff": self.config.d_ff * 11 // 16}
+        model = (
+            ModernTransformer(ModernConfig(**gated)) if who == OURS else Transformer(self.config)
+        )
+        valid = list(at.read_corpus(f"{self.data}:valid"))
         validate = Validator(StoredModel(model, self.subwords), valid, self.dtype, 2048)
         if who == OURS:
-            return make_learner(model, RECIPE, self.dtype), lambda: validate()["valid_bleu"]
+            return make_learner(
+                model, settings.resolve("modern", {})[1], self.dtype
+            ), lambda: validate()["valid_bleu"]
         peer = Baseline(self.config, math_kernel=self.dtype != torch.float32)
 
         def bleu() -> float:
@@ -82,11 +92,11 @@ class Race:
     def trial(self, schedule: Schedule, give_up: float = math.inf) -> dict[str, Any]:
         """The updates that reach the goal, or None, and the BLEU on the way."""
         learner, bleu = self.entrant(schedule.who)
-        steps, curve = schedule.epochs * self.epoch, []
+        steps, curve = round(schedule.epochs * self.epoch), []
         plan = Plan(schedule.peak, schedule.warmup, steps, decay=schedule.decay)
         for step, update in enumerate(islice(self.updates(), steps), 1):
             learner(update, plan.rate(step, plan.share(step - 1, 0)))
-            if step == steps or (step >= self.epoch and step % (self.epoch // 4) == 0):
+            if step in {round(steps * share / 20) for share in range(11, 21)}:
                 curve.append((step, bleu()))
                 if curve[-1][1] >= self.goal or step >= give_up:
                     break

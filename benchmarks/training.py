@@ -11,6 +11,7 @@ from annotated_transformer.course.timing import interleave, stepping
 from annotated_transformer.data.batches import Pairs, Sentences
 from annotated_transformer.data.subwords import Subwords, learn_subwords
 from annotated_transformer.model.encoder import ModelConfig
+from annotated_transformer.model.linear import matmul
 from annotated_transformer.model.transformer import Transformer
 from annotated_transformer.toolkit import settings
 from annotated_transformer.toolkit.runs.learner import make_learner
@@ -70,7 +71,7 @@ def compare(
         ours
         | {
             "nn.Transformer": stepping(peers[fastest], updates),
-            "matmul": lambda: [square @ square.T for _ in range(4)],
+            "matmul": lambda: [matmul(square, square.T) for _ in range(4)],
         },
         rounds,
     )
@@ -80,6 +81,7 @@ def compare(
         "peer_settings": fastest,
         "tokens_per_second": rates(sum(update.tokens for update in updates), seconds),
         "speed_up": {name: speed_up(seconds[name], seconds["nn.Transformer"]) for name in ours},
+        "muon_over_adam": speed_up(seconds["ours, adam"], seconds["ours, muon"]),
         "matmul_gflops": spread([rate / 1e9 for rate in product_flops]),
         "share_of_matmul": spread(
             [flops / t / rate for t, rate in zip(seconds["ours, adam"], product_flops, strict=True)]
@@ -95,8 +97,8 @@ def main() -> None:
         # In the float32 rows both sides are held to it, as on a processor with nothing better.
         for dtype in dict.fromkeys([choose_precision(cpu), torch.float32]):
             stream = make_updates(pairs, RECIPE.batch_tokens, RECIPE.batch_tokens, seed=1)
-            updates = list(islice(stream, 2 if dtype == torch.float32 else 5))
-            figures[f"{name}, {dtype}"] = compare(config, updates, dtype, rounds=5)
+            updates = list(islice(stream, 5))
+            figures[f"{name}, {dtype}"] = compare(config, updates, dtype, rounds=7)
     write_result("training-speed", figures)
 
 

@@ -84,7 +84,12 @@ def _add_train(command: argparse.ArgumentParser) -> None:
     add("--task", choices=["translate", "lm"], help="lm: a language model, from plain text")
     add("--out", required=True, metavar="DIR", help="the run's folder, which becomes the model")
     add("--valid", nargs="+", metavar="DATA", help="(default: the data set's own, or held out)")
-    add("--preset", default="quick", metavar="NAME", help="quick (default), best, gpu, base or big")
+    add(
+        "--preset",
+        default="quick",
+        metavar="NAME",
+        help="quick (default), modern, best, gpu, base or big",
+    )
     length = command.add_mutually_exclusive_group().add_argument
     length("--steps", type=int, metavar="N", help="train for N updates")
     length("--epochs", type=int, metavar="N", help="train for N passes over the data")

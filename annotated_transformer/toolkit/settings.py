@@ -65,7 +65,10 @@ _BIG = {
     "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
     "average_gap": 0.002,
 }  # fmt: skip
-_MODERN = _SMALL | {"rotary": True, "gated": True, "d_ff": 192, "muon_rounds": 3, "lr": 6e-3}
+_MODERN = _SMALL | {
+    "vocab_size": 8000, "encoder_layers": 3, "d_ff": 192, "pre_norm": True, "rotary": True,
+    "gated": True, "lr": 8e-3, "decay": 0.8, "muon_rounds": 2,
+}  # fmt: skip
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),
     "modern": Preset(_MODERN, steps=600, epochs=9),

@@ -1,19 +1,22 @@
 """The benchmarks' parts that could be wrong without anyone noticing. Nothing here is timed."""
 
 import math
-import shutil
+from functools import partial
 
 import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+import annotated_transformer as at
 from annotated_transformer.course.recurrent import Recurrent
+from annotated_transformer.course.studies import Results
 from annotated_transformer.model.encoder import ModelConfig
 from annotated_transformer.training.learning import make_batch
 from annotated_transformer.training.loop import Plan
 from annotated_transformer.training.scale import Objective
-from benchmarks import capstone, distance, operators, table3, time_to_bleu
+from benchmarks import capstone, distance, multi30k, operators, study, table3, time_to_bleu
 from benchmarks.baseline import Baseline
+from benchmarks.common import write_result
 from benchmarks.record import moses_bleu
 from benchmarks.training import model_flops
 from tests.helpers import random_ids, tiny_model
@@ -56,33 +59,64 @@ def test_the_race_counts_updates_only_for_a_goal_that_was_reached():
         for who, peak in [("ours", 0.02), ("nn.Transformer", 0.0)]
     }
     assert trials["ours"]["curve"][-1][1] >= 0.5
-    assert time_to_bleu.fewest(trials, "ours") == race.epoch
+    assert time_to_bleu.fewest(trials, "ours") == trials["ours"]["curve"][-1][0]
     assert time_to_bleu.fewest(trials, "nn.Transformer") == math.inf
 
 
-def test_a_run_of_table_3_is_trained_once_and_then_read(tmp_path, monkeypatch):
-    settings = table3.BASE | {"vocab_size": 600, "layers": 1, "d_model": 16, "warmup": 20}
-    scores = table3.run("lab", settings, 1, 1, tmp_path)
-    assert 1 < scores["perplexity"] < 100  # guessing would give 600
-    shutil.rmtree(next(path for path in tmp_path.iterdir() if path.is_dir()))
-    monkeypatch.setattr("annotated_transformer.train", None)
-    assert table3.run("lab", settings, 1, 1, tmp_path) == scores
-    with pytest.raises(TypeError, match="not callable"):  # other settings are trained afresh
-        table3.run("lab", settings, 2, 1, tmp_path)
+@pytest.mark.parametrize("start", [0.25, 4.0, 64.0])
+def test_a_study_tunes_to_the_inside_of_its_grid_and_repeats_no_run(tmp_path, monkeypatch, start):
+    monkeypatch.setattr(study, "ROOT", tmp_path)
+    monkeypatch.setattr(study, "write_result", partial(write_result, folder=tmp_path / "results"))
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    made = []
+
+    def train(rate, seed):
+        made.append((rate, seed))
+        return {"score": -abs(math.log2(rate) - 2) + 10 * seed}
+
+    for _ in range(2):
+        assert study.Study("a", "a").tune("one", train, start) == 4
+    assert {(2, 1), (4, 1), (8, 1), (4, 2), (4, 3)} <= set(made)
+    assert len(made) == len(set(made))
 
 
-@pytest.mark.parametrize("attends", [True, False])
-def test_the_recurrent_rival_sees_neither_padding_nor_the_future(attends):
-    model = Recurrent(20, 8, 0.0, attends)
-    source, target = random_ids([6, 3]), random_ids([5, 5])
-    whole = model.decode(target, model.encode(source))
-    alone = model.decode(target[1:, :2], model.encode(source[1:, :3]))
-    torch.testing.assert_close(alone, whole[1:, :2])
+@pytest.mark.parametrize(
+    "name", ["scale", "positions", "mask", "distance", "experts", "ladder", "table3", "race"]
+)
+def test_every_recorded_condition_has_three_seeds_at_a_rate_inside_its_grid(name):
+    found = Results(name)
+    for condition, runs in found.runs.items():
+        assert sorted(run["seed"] for run in runs) == [1, 2, 3]
+        scores = {run["rate"]: run["score"] for run in found.tried[condition]}
+        rate = runs[0]["rate"]
+        assert scores[rate] == max(scores.values()) and min(scores) < rate < max(scores)
+
+
+@pytest.mark.parametrize("architecture", [None, Recurrent])
+def test_a_run_of_a_study_learns(architecture):
+    settings = multi30k.PAPER | {"vocab_size": 600, "d_model": 16, "d_ff": 16, "warmup": 10}
+    settings |= {"encoder_layers": 1, "decoder_layers": 1, "batch_tokens": 256, "beam_size": 1}
+    found = multi30k.train(settings, 60, 0.02, 1, architecture, "lab", "test")
+    assert found["valid_loss"] < found["curve"]["valid_loss"][0] - 1
+
+
+def test_the_recurrent_rival_sees_neither_padding_nor_the_future():
+    at.check_model(Recurrent(ModelConfig(20, 1, 1, d_model=8, d_ff=8, heads=2)))
 
 
 def test_the_task_at_a_distance_is_learnt_at_a_short_one():
-    assert distance.run("recurrent", 2, 1, steps=1)["right"] < 40
-    assert distance.run("recurrent", 2, 1, steps=60)["right"] > 90
+    assert distance.train("GRU, path 5", 0.0, 1, steps=60)["solved_at"] is None
+    assert distance.train("GRU, path 5", 0.06, 1, steps=60)["right"][-1] == 100
+
+
+@pytest.mark.parametrize(("window", "path"), [(40, 1), (24, 2), (12, 4)])
+def test_a_window_gives_the_path_that_it_is_said_to(window, path):
+    signals = []
+    for layers in (path - 1, path):
+        model = distance.Windowed(window).double()
+        del model.stack.layers[layers:]
+        signals.append(distance.signal(model, 40))
+    assert signals[0] == 0 < signals[1]
 
 
 def test_no_warmup_changes_only_the_climb():

@@ -22,6 +22,7 @@ from tests.toolkit.hub.published import CHAT_TEMPLATE, publish
 
 CHAPTERS = sorted(path.stem for path in ROOT.glob("nbs/*.ipynb"))
 LAB = {'"multi30k"': '"lab"'}
+QUICKLY = {"timing.show(": "(lambda calls, rounds=0: timing.show(calls, 1))("}
 NARROW = {"d_model=768, d_ff=3072": "d_model=24, d_ff=24"}
 # What is replaced in the code of each recorded chapter, to make it tiny.
 SHRUNK = {
@@ -35,10 +36,18 @@ SHRUNK = {
         '3, "d_model": 256, "d_ff": 512': '1, "d_model": 16, "d_ff": 16',
         "epochs = 40": "epochs = 1",
     },
-    "43_muon": {"lab_curve(optimizer": "lab_curve(3, optimizer"},
-    "32_hunches": {"steps=250": "steps=2", "(0, 1, 2)": "(0,)"},
-    "32_hunches": {"steps=400": "steps=2"},
-    "33_parallel": {"steps=500": "steps=5", "range(1, 501)": "range(1, 6)"},
+    "25_roofline": QUICKLY
+    | {"2048, 2048": "9, 9", "2**25": "9", "8192, 4096": "9, 9", "32768": "9", "136, 15": "2, 3"}
+    | {'"inductor"': '"eager"', "range(1000)": "range(2)"},
+    "26_fast_search": QUICKLY | {"ModelConfig())": "ModelConfig(600, 1, 1, 16, 16, 2))"},
+    "27_flash_attention": QUICKLY | {"[512, 1024, 2048, 4096, 8192]": "[8, 16]"},
+    "28_precision": QUICKLY
+    | {"[:200]": "[:4]", "arange(200)": "arange(4)", "1024, 1024": "9, 9"}
+    | {"enumerate(changes)": "enumerate(changes[:0])"},
+    "33_parallel": QUICKLY | {"1024 // length, length": "1, 2"},
+    "34_table1": {"[8, 32, 128, 512, 2048, 8192]": "[8, 32]"},
+    "41_heads": {'"tatoeba:valid"': '"lab:valid"', "[:600]": "[:4]"},
+    "42_patching": {", 8)": ", 2)", ", 24)": ", 2)"},
     "49_conclusion": {},  # it is short, and draws a tree that the model got right
     "37_gpt2": NARROW,
     "38_bert": NARROW,
@@ -119,6 +128,7 @@ PUBLISHED = {
         },
     ),
 }
+PUBLISHED["42_patching"] = PUBLISHED["37_gpt2"]
 PUBLISHED["47_lora"] = "t5", {}
 PUBLISHED["48_assistant"] = "llama", {"vocab_size": 2000}
 
@@ -158,6 +168,12 @@ def test_a_chapter_runs_where_there_is_a_gpu(chapter, tmp_path, monkeypatch, cap
     assert "accelerator" not in metadata or "cuda" in str(names["device"])
     out = " ".join(capsys.readouterr().out.split())
     assert [words for words in SAYS.get(chapter, []) if words not in out] == []
+
+
+@pytest.mark.parametrize("chapter", [name for name in CHAPTERS if name not in SHRUNK])
+def test_a_chapter_that_the_build_runs_measures_no_time(chapter):
+    code = "\n".join(code for code, _ in code_cells(chapter))
+    assert not re.search(r"\b(timing|timeit|time\.\w+\(|at\.train\()", code)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_copies_install_from_the_address_and_link_to_the_site(tmp_path, monkeypa
         )
         assert re.search(r'PACKAGE = "git\+https://github.com/OWNER/NAME@[0-9a-f]{40}"', code[0])
         asks = json.loads((tmp_path / path.name).read_text("utf-8"))["metadata"].get("accelerator")
-        assert asks == ("GPU" if path.stem.partition("_")[2] in ON_A_GPU else None)
+        assert asks == ("GPU" if path.stem[3:] in ON_A_GPU else None)
         assert "#|" not in "".join(code)
         assert all(
             link.startswith("https://") for link in re.findall(r"\]\((.*?)\)", "".join(prose))

@@ -97,7 +97,8 @@ def train(
         corpus: A `Corpus`, or what `read_corpus` takes. For a language model: `"shakespeare"`, a
             text file, a folder of them, or JSON Lines with `"text"` or `"messages"`.
         out: A new or empty folder, or that of the same run. It becomes a model folder.
-        preset: For a translator: `"quick"`, `"best"`, `"gpu"`, or the paper's `"base"` and `"big"`.
+        preset: For a translator: `"quick"`, `"modern"`, `"best"`, `"gpu"`, or the paper's `"base"`
+            and `"big"`.
         task: `"translate"` or `"lm"`. A plain text needs the latter, unless `init` shows it.
         valid: Data to validate on. The default is a named data set's own; failing that, a part of
             `corpus` is held out.
