@@ -77,7 +77,7 @@ def steps_of(name: str) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rungs", nargs="*", default=RUNGS)
-    parser.add_argument("--rate", type=float, default=0.008, help="where its tuning starts")
+    parser.add_argument("--rate", type=float, default=0.004, help="where its tuning starts")
     given, study = parser.parse_args(), Study("ladder", "ladder", changes=CHANGES)
     for rung in given.rungs:
         study.tune(rung, partial(multi30k.train, RUNGS[rung], steps_of(rung)), given.rate)

@@ -33,4 +33,4 @@ if __name__ == "__main__":
     parser.add_argument("rows", nargs="*", default=CHANGES)
     study = Study("table3", "table3", base=multi30k.PAPER, changes=CHANGES)
     for row in parser.parse_args().rows:
-        study.tune(row, partial(train, row), 0.002 if row == "no warmup" else 0.008)
+        study.tune(row, partial(train, row), 0.002 if row == "no warmup" else 0.004)
