@@ -28,7 +28,7 @@ MISTAKES = [
         " / (log_first.exp() + log_second.exp())",
         "not stable",
     ),
-    ("gate_table", "-math.inf", "0", "hide it with -∞"),
+    ("gate_table", "-torch.inf", "0", "hide it with -∞"),
     ("next_rate", "best * 2", "None", "at an edge"),
     ("accepted", "return place", "pass", "should be 2"),
     ("quadratic_share", "2 * n * n", "n * n", "two products"),
