@@ -15,7 +15,7 @@ from .masks import Attend
 from .transformer import Transformer
 from ..today.llama import rotate
 
-
+# %% ../../nbs/44_ladder.ipynb #a538f5c5
 @dataclass(frozen=True)
 class ModernConfig(ModelConfig):
     """The paper's sizes, and a switch for each of three later layers."""
@@ -46,7 +46,7 @@ class SwiGLU(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return self.w_2(F.silu(self.w_gate(x)) * self.w_1(x))
 
-
+# %% ../../nbs/44_ladder.ipynb #593c894a
 class NoPositions(nn.Module):
     def forward(self, start: int, stop: int) -> int:
         return 0
