@@ -31,7 +31,8 @@ class Windowed(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         mask = causal_mask(ids.size(1)).triu(-self.window)
-        return self.stack(self.embedding(ids), mask)[:, -1]
+        hidden: Tensor = self.stack(self.embedding(ids), mask)
+        return hidden[:, -1]
 
 
 class Gated(nn.Module):
@@ -47,7 +48,8 @@ class Gated(nn.Module):
             self.gru.get_parameter("bias_hh_l0").data[D : 2 * D] = 5
 
     def forward(self, ids: Tensor) -> Tensor:
-        return self.gru(self.embedding(ids))[0][:, -1]
+        hidden: Tensor = self.gru(self.embedding(ids))[0]
+        return hidden[:, -1]
 
 
 ENTRANTS: dict[str, tuple[Callable[[], nn.Module], int]] = {  # the model, and the gap

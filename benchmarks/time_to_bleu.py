@@ -71,7 +71,7 @@ class Race:
     def entrant(self, who: str) -> tuple[Learner, Callable[[], float]]:
         """A fresh model's learner, and a call that gives its BLEU."""
         torch.manual_seed(1)
-        gated = asdict(self.config) | LAYERS | {"d_ff": self.config.d_ff * 11 // 16}
+        gated: dict[str, Any] = asdict(self.config) | LAYERS | {"d_ff": self.config.d_ff * 11 // 16}
         model = (
             ModernTransformer(ModernConfig(**gated)) if who == OURS else Transformer(self.config)
         )

@@ -9,12 +9,12 @@ from annotated_transformer.toolkit.system.console import quiet
 
 def lab_translator(steps: int = 400, pairs: Data = "lab", seed: int = 1) -> "at.Translator":
     """Train a small model on the synthetic `lab` corpus, or on pairs like it, in seconds."""
-    settings = {"vocab_size": 600, "layers": 2, "d_model": 48, "d_ff": 96, "dropout": 0}
+    settings = {"vocab_size": 600, "layers": 2, "d_model": 48, "d_ff": 96, "dropout": 0.0}
     settings |= {"batch_tokens": 512, "warmup": 20, "valid_every": steps}
-    recipe = {"lr": 0.01, "decay": 0.6, "muon_rounds": 5}
+    settings |= {"lr": 0.01, "decay": 0.6, "muon_rounds": 5}
     valid = at.read_corpus("lab:valid")[:100]
     with tempfile.TemporaryDirectory() as folder, quiet():
-        chosen = settings | recipe
-        return at.train(
-            pairs, folder, valid=valid, steps=steps, seed=seed, device="cpu", settings=chosen
+        translator: at.Translator = at.train(
+            pairs, folder, valid=valid, steps=steps, seed=seed, device="cpu", settings=settings
         )
+    return translator

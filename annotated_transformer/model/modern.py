@@ -63,7 +63,7 @@ class ModernTransformer(Transformer):
             self.embedding.positions = NoPositions()
         for module in list(self.modules()):
             if config.gated and isinstance(module, EncoderLayer | DecoderLayer):
-                module.feed_forward = SwiGLU(config.d_model, config.d_ff)
+                module.add_module("feed_forward", SwiGLU(config.d_model, config.d_ff))
             if config.rms_norm and isinstance(getattr(module, "norm", None), nn.LayerNorm):
                 module.norm = NarrowRMSNorm(config.d_model)
 
