@@ -1,12 +1,14 @@
 """Write the shipped models' cards, from the figures in `results/`."""
 
 import re
+from dataclasses import asdict
 from typing import Any
 
 from babel import Locale
 
 from annotated_transformer.course.measurements import recorded
 from annotated_transformer.toolkit.model_folder import CARD, SHIPPED
+from annotated_transformer.toolkit.settings import MODEL_KEYS, PRESETS, Recipe
 
 _CARD = """# {name}
 
@@ -73,10 +75,21 @@ def _as_written(figures: dict[str, Any]) -> dict[str, str]:
     return rows
 
 
+def _as_it_ran(run: dict[str, Any]) -> str:
+    """A run's command, with a `--set` for each value that its preset no longer has."""
+    command, used = str(run["train_command"]), asdict(Recipe()) | run["settings"]
+    preset = next(iter(re.findall(r"--preset (\w+)", command)), "quick")
+    for key, value in PRESETS[preset].settings.items():
+        inherited = "--init" in command and key in MODEL_KEYS and key != "dropout"
+        if used[key] != value and f"--set {key}=" not in command and not inherited:
+            command = command.replace(" --out ", f" --set {key}={used[key]} --out ")
+    return command
+
+
 def _stages(name: str) -> list[dict[str, Any]]:
     """The runs that led to a model, from the first. Each writes the folder that the next reads."""
     run = recorded(name)
-    run["train_command"] = re.sub(r"--out \S+", f"--out runs/{name}", run["train_command"])
+    run["train_command"] = re.sub(r"--out \S+", f"--out runs/{name}", _as_it_ran(run))
     before = re.search(r"--init runs/(\S+)", run["train_command"])
     return [*(_stages(before[1]) if before else []), run]
 

@@ -52,7 +52,9 @@ def names(root):
     }
     exported["course"] = ["check", "answers", "Parts", "OwnTransformer", "weights_of"]
     for path in sorted(root.glob("nbs/*.ipynb")):
-        exported |= dict.fromkeys(re.findall(r"#\| default_exp ([\w.]+)", path.read_text("utf-8")))
+        exported |= dict.fromkeys(
+            re.findall(r"#\| (?:default_exp|export) ([\w.]+)", path.read_text("utf-8"))
+        )
     for place, public in exported.items():
         module = importlib.import_module(f"annotated_transformer.{place}")
         found |= {f"{place}.{name}": getattr(module, name) for name in public or module.__all__}

@@ -9,8 +9,10 @@ from tests.helpers import ROOT
 
 def test_the_table_of_settings_is_the_presets():
     rows = [line.split("|")[1:-1] for line in (ROOT / "docs/settings.md").read_text().splitlines()]
-    rows = {row[0].strip(" `"): row[1:] for row in rows if len(row) == 6 and "`" in row[0]}
-    for column, presets in enumerate([["quick"], ["best", "gpu"], ["base"], ["big"]], 1):
+    rows = {row[0].strip(" `"): row[1:] for row in rows if len(row) == 7 and "`" in row[0]}
+    for column, presets in enumerate(
+        [["quick"], ["modern"], ["best", "gpu"], ["base"], ["big"]], 1
+    ):
         documented = settings.parse({key: row[column].strip() for key, row in rows.items()})
         for preset in presets:
             assert documented == settings.flatten(*settings.resolve(preset, {}))

@@ -166,7 +166,9 @@ def _read_trained(
             )
         raise InputError(f"cannot open {folder}: {why}")
     with nullcontext() if trained_as else building.SkipInitialisation():
-        model = building.build(config, kind=kind)
+        model = (
+            building.build(config, kind=kind) if trained_as else building.class_for(config)(config)
+        )
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:

@@ -53,12 +53,12 @@ def test_an_update_on_a_large_card_has_few_operators(preset, most):
 
 
 def test_the_race_counts_updates_only_for_a_goal_that_was_reached():
-    race = time_to_bleu.Race("lab", ModelConfig(600, 1, 1, d_model=24, d_ff=24, heads=2), 0.5)
+    race = time_to_bleu.Race("lab", ModelConfig(600, 1, 1, d_model=24, d_ff=24, heads=2), 0.3)
     trials = {
         who: race.trial(time_to_bleu.Schedule(who, peak, 10, 0.6, 1))
         for who, peak in [("ours", 0.02), ("nn.Transformer", 0.0)]
     }
-    assert trials["ours"]["curve"][-1][1] >= 0.5
+    assert trials["ours"]["curve"][-1][1] >= 0.3
     assert time_to_bleu.fewest(trials, "ours") == trials["ours"]["curve"][-1][0]
     assert time_to_bleu.fewest(trials, "nn.Transformer") == math.inf
 

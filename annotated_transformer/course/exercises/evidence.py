@@ -32,6 +32,8 @@ def check_quadratic_share(answer: Answer) -> None:
 
 
 def check_lie_apart(answer: Answer) -> None:
+    if answer([2.0], [1.0]) not in (True, False):
+        raise WrongAnswerError("return True or False")
     if not answer([35.0, 36.0, 35.5], [36.2, 37.0, 36.4]):
         raise WrongAnswerError("a change for the worse counts as much as one for the better")
     if not answer([3.0, 4.0], [1.0, 2.0]):
