@@ -122,6 +122,6 @@ def arrows(vectors: Mapping[str, torch.Tensor], ax: Axes, **labels: Any) -> None
         x, y = vector.tolist()
         look = {"arrowstyle": "-|>", "color": f"C{i}", "lw": 2, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", (x, y), (0, 0), arrowprops=look)
-        ax.text(1.25 * x, 1.25 * y + 0.05, name, color=f"C{i}", ha="center")
+        ax.text(1.45 * x, 1.2 * y + 0.05, name, color=f"C{i}", ha="center")
     ax.set(xlim=(-1.6, 1.6), ylim=(-1.1, 1.4), aspect="equal", **labels)
     ax.set_axis_off()

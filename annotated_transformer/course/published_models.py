@@ -29,8 +29,11 @@ def _column(ax: Axes, x: float, name: str, boxes: Sequence[tuple[str, str]], hal
     ax.text(x, -0.85, name, ha="center", va="center", weight="bold")
     for y, (label, look) in enumerate(boxes):
         _step(ax, x, y, label, look, half)
+        if label == "cross-attention" and name not in ("encoder", "decoder"):
+            arrow(ax, (x - half - 0.25, y), (x - half, y), colour="#999999", width=0.9)
         if label.startswith("add"):  # the residual path goes round the sub-layer, and its norm
-            start, edge = y - (1.5 if "norm" in label else 2.5), x + half + 0.2
+            first = [below for below in range(y) if boxes[below][0].endswith("first")]
+            start, edge = (first[-1] if first else y - 1) - 0.5, x + half + 0.2
             colour = "#BBBBBB" if look == "left out" else INK
             arrow(ax, (x, start), (edge, start), (edge, y), (x + half, y), colour=colour, width=0.9)
 

@@ -37,13 +37,13 @@ class Results:
         return {name: [run[key] for run in runs] for name, runs in self.runs.items()}
 
     def table(self, **formats: str) -> None:
-        """Print each condition's rate, and each figure named, for every seed if they differ."""
+        """Print each condition's rate, and each figure named, for every seed."""
         rows = [["", "rate", *(key.replace("_", " ") for key in formats)]]
         for name, runs in self.runs.items():
             rows.append([name, f"{runs[0]['rate']:g}"])
             for key, form in formats.items():
                 shown = ["never" if run[key] is None else form.format(run[key]) for run in runs]
-                rows[-1].append(" ".join(shown if len(set(shown)) > 1 else shown[:1]))
+                rows[-1].append(shown[0] if key in ("steps", "parameters") else " ".join(shown))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print(*(text.ljust(width + 1) for text, width in zip(row, widths, strict=True)))

@@ -34,10 +34,7 @@ def decode_one(
     return model.decoder.norm(y)
 
 # %% ../../nbs/26_fast_search.ipynb #cfe34c0b
-from functools import partial
-
-from ..model.masks import Attend, Kernel, literal
-from ..model.multihead import share_heads
+from ..model.masks import Attend
 
 # %% ../../nbs/26_fast_search.ipynb #178a2fe2
 class Cache:
@@ -58,7 +55,13 @@ class Cache:
         keys[:, :, start:], values[:, :, start:] = k, v
         return inner(q, keys, values)
 
-# %% ../../nbs/26_fast_search.ipynb #7c49242e
+# %% ../../nbs/51_listings.ipynb #4ea909c0
+from functools import partial
+
+from ..model.masks import Kernel, literal
+from ..model.multihead import share_heads
+
+# %% ../../nbs/51_listings.ipynb #7c49242e
 class Stepper:
     """Runs the decoder one position at a time, for several hypotheses of each sentence."""
 
@@ -98,8 +101,8 @@ class Stepper:
         self.source = [(k.index_select(0, rows), v.index_select(0, rows)) for k, v in self.source]
         self.source_mask = self.source_mask[rows]
         self.cross = share_heads(self.kernel(self.source_mask))
-        for cache in self.caches:
-            cache.stored = [x.index_select(0, rows) for x in cache.stored]
+        for kept in self.caches:
+            kept.stored = [x.index_select(0, rows) for x in kept.stored]
 
 # %% ../../nbs/51_listings.ipynb #ad755d88
 class UncachedStepper:
