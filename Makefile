@@ -12,7 +12,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book read page chinese accept export lint check-install check-notebooks check-versions record lock
+.PHONY: demo test book read page chinese labels accept export lint check-install check-notebooks check-versions record lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer.cli.demo
@@ -34,6 +34,9 @@ page: $(VENV)/.tools book/node_modules/.package-lock.json
 
 chinese: $(VENV)/.tools
 	@$(BIN)/python -m book chinese $(PAGE)
+
+labels: $(VENV)/.tools
+	@$(BIN)/python -m book labels $(PAGE)
 
 accept: $(VENV)/.tools
 	@$(BIN)/python -m book accept $(PAGE) $(KEYS)

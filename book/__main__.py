@@ -8,7 +8,7 @@ from typing import Any
 
 from book import chapters, exports, outputs, solutions
 from book.site import notebook_copies
-from book.translation import catalogue, check, messages
+from book.translation import catalogue, check, drawings, messages
 
 
 def _lint() -> None:
@@ -28,6 +28,19 @@ def _show_stale(name: str | None) -> None:
     if not name:
         messages.update()
         print(*messages.warnings(), sep="\n")
+
+
+def _show_labels(name: str) -> None:
+    """Run the chapter if need be, and compare its drawings' labels with those translated."""
+    outputs.run([name])
+    outputs.fill_in(name, notebook := chapters.read(name))
+    drawn, known = drawings.labels(notebook), catalogue.Catalogue(name).labels
+    print(
+        "# In English:",
+        *(json.dumps(x, ensure_ascii=False) for x in drawn if x not in known),
+        sep="\n",
+    )
+    print("# Translated, but in no drawing:", *(x for x in known if x not in drawn), sep="\n")
 
 
 def _accept(name: str, keys: list[str]) -> None:
@@ -54,6 +67,9 @@ def main() -> None:
     command("export", help="export the notebooks to the package")
     command("lint", help="check the exports, the recordings and the Chinese")
     command("chinese", help="show what needs translating").add_argument("page", nargs="?", **page)
+    command("labels", help="show a chapter's labels that are not translated").add_argument(
+        "page", **page
+    )
     accept = command("accept", help="accept a page's entries as translations of today's English")
     accept.add_argument("page", **page)
     accept.add_argument("keys", nargs="*", help="(default: all)")
@@ -74,6 +90,8 @@ def main() -> None:
             _lint()
         case "chinese":
             _show_stale(given.page)
+        case "labels":
+            _show_labels(given.page)
         case "accept":
             _accept(given.page, given.keys)
         case "solutions":

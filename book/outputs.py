@@ -70,6 +70,7 @@ def _inputs_hash() -> str:
 def _run(name: str, inputs: str) -> None:
     notebook = nbformat.read(ROOT / "nbs" / f"{name}.ipynb", as_version=4)
     os.environ["ANNOTATED_TRANSFORMER_ANSWERS"] = "my_answers.py"  # in the empty folder, not home
+    os.environ["PYTHONSTARTUP"] = str(ROOT / "book/kernel_start.py")
     with tempfile.TemporaryDirectory() as folder:
         place = {"metadata": {"path": folder}}
         NotebookClient(notebook, timeout=_CELL_SECONDS, resources=place).execute()

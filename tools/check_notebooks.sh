@@ -7,6 +7,7 @@ set -euo pipefail
 checkout=$PWD tools=$(command -v python) commit=$(git rev-parse --short=10 HEAD)
 work=$(mktemp -d)
 export ANNOTATED_TRANSFORMER_ANSWERS=my_answers.py # beside the chapter, not in your home
+if [ -n "${RECORD:-}" ]; then export PYTHONSTARTUP=$checkout/book/kernel_start.py; fi
 trap 'rm -rf "$work"' EXIT
 
 git init --quiet --bare --initial-branch=main "$work/remote.git"

@@ -6,6 +6,7 @@ Its anchors come from the English build, which must come first.
 import json
 import pickle
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from sphinx.transforms import SphinxTransform
 
 from book.chapters import ROOT
 from book.site.chinese_search import SearchChinese
-from book.translation import catalogue, messages
+from book.translation import catalogue, drawings, messages
 
 
 def _is_translated(page: str) -> bool:
@@ -36,7 +37,8 @@ def translate(app: Sphinx, page: str, source: list[str]) -> None:
 
 def translate_outputs(app: Sphinx, page: str, source: list[str]) -> None:
     if page.startswith("nbs/"):
-        notebook = json.loads(source[0])
+        notebook, words = json.loads(source[0]), catalogue.Catalogue(Path(page).name).labels
+        drawings.change_each(notebook, partial(drawings.translated, words=words))
         for cell in notebook["cells"]:
             for data in (output.get("data", {}) for output in cell.get("outputs", [])):
                 if "text/html" in data:

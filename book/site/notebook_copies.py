@@ -66,9 +66,15 @@ def _write(path: Path, notebook: dict[str, Any], package: str, site: str) -> Non
 
 def _in_chinese(name: str, notebook: dict[str, Any], site: str) -> dict[str, Any]:
     """The first cell of code also asks for the checkers' and the figures' words in Chinese."""
-    opening, install, *rest = catalogue.Catalogue(name).cells(notebook["cells"])
+    page = catalogue.Catalogue(name)
+    opening, install, *rest = page.cells(notebook["cells"])
     original = f"{site}/nbs/{name}.html" if site else f"../{name}.ipynb"
-    notice = catalogue.markdown_cell("model", catalogue.labels()["model"].format(address=original))
+    text = catalogue.labels()["model"].format(address=original)
+    if page.labels:  # a notebook draws in English, since matplotlib has no Chinese font
+        title = f"<summary>{catalogue.labels()['labels']}</summary>"
+        pairs = (f"- {a}：{''.join(b.splitlines())}\n" for a, b in page.labels.items())
+        text += f"\n\n<details>{title}\n\n{''.join(pairs)}\n</details>"
+    notice = catalogue.markdown_cell("model", text)
     install = install | {"source": "".join(install["source"]) + _IN_CHINESE}
     return notebook | {"cells": [opening, notice, install, *rest]}
 

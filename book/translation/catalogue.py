@@ -4,13 +4,13 @@ An entry translates one passage: a Markdown cell, a section of a page, or a draw
 keeps the English that it translates. Once that has changed, it is stale, and is never shown.
 """
 
-import ast
 import difflib
 import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from book.chapters import ROOT
 
 DOCS = ("playground", "course", "paper", "differences", "glossary")  # the rest stay in English
 CODE = "<!-- code -->"  # stands for a block of code, which the editions share
-_FIELDS = ("english", "labels", "text", "caption")
+_FIELDS = ("english", "text")
 _FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
 _LABELS = {
     "title": "The Transformer, equation by equation",
@@ -38,6 +38,7 @@ _LABELS = {
     "enlarge": "Tap to enlarge",
     "model": "A language model translated this page. If in doubt, see [the original]({address}).",
     "english": "This page is in English only.",
+    "labels": "The English words in this chapter's drawings",
     "stale": "What follows is in English: it has changed, and is not yet translated.",
     "recorded": (
         "The outputs on this page are from one run of the whole notebook, on {device}. It took "
@@ -58,11 +59,6 @@ _LABELS = {
 class Passage:
     key: str
     english: str
-    labels: str | None = None  # the strings in a drawing's code, which its caption explains
-
-    def source(self) -> dict[str, str]:
-        """What an entry keeps of it."""
-        return {"english": self.english} | ({} if self.labels is None else {"labels": self.labels})
 
 
 def _passage(key: str, text: str) -> Passage:
@@ -73,13 +69,8 @@ def _of_cell(cell: dict[str, Any]) -> Passage | None:
     source = "".join(cell["source"])
     if cell["cell_type"] == "markdown":
         return _passage(cell["id"], source)
-    if not (image := cell["metadata"].get("mystnb", {}).get("image")):
-        return None
-    constants = [
-        node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)
-    ]
-    labels = {" ".join(value.split()) for value in constants if isinstance(value, str)}
-    return Passage(cell["id"], image["alt"].strip(), " | ".join(sorted(labels - {""})))
+    image = cell["metadata"].get("mystnb", {}).get("image")
+    return Passage(cell["id"], image["alt"].strip()) if image else None
 
 
 def _slug(title: str) -> str:
@@ -113,6 +104,7 @@ class Catalogue:
                 self.entries = tomllib.loads(self.path.read_text("utf-8"))
             except tomllib.TOMLDecodeError as error:
                 raise ValueError(f"nbs/zh/{name}.toml: {error}") from error
+        self.labels = self.entries.pop("labels", {})  # of its drawings
 
     def passages(self) -> list[Passage]:
         if self.name == "site":
@@ -128,7 +120,7 @@ class Catalogue:
     def entry(self, passage: Passage) -> dict[str, str] | None:
         """The passage's entry, unless it is missing or stale."""
         entry = self.entries.get(passage.key, {})
-        fresh = all(entry.get(key, "").strip() == value for key, value in passage.source().items())
+        fresh = entry.get("english", "").strip() == passage.english
         return entry if fresh and "text" in entry else None
 
     def warnings(self) -> Iterator[str]:
@@ -145,12 +137,11 @@ class Catalogue:
         for passage in self.passages():
             if self.entry(passage):
                 continue
-            entry, new = self.entries.get(passage.key, {}), "\n".join(passage.source().values())
+            entry, new = self.entries.get(passage.key, {}), passage.english
             if "english" not in entry:
                 yield f"nbs/zh/{self.name}.toml: [{passage.key}] needs a `text` for:\n{new}\n"
                 continue
-            old = "\n".join(entry.get(key, "").strip() for key in passage.source())
-            changes = difflib.ndiff(_sentences(old), _sentences(new))
+            changes = difflib.ndiff(_sentences(entry["english"].strip()), _sentences(new))
             yield f"nbs/zh/{self.name}.toml: [{passage.key}] is stale. Its English has changed:"
             yield from (line for line in changes if line[0] in "+-")
             yield f"Its Chinese is:\n{entry['text'].strip()}\n"
@@ -166,7 +157,7 @@ class Catalogue:
             if "text" in self.entries.get(key, {}) and not self.entry(passages[key])
         ]
         for key in due:
-            self.entries[key] |= passages[key].source()
+            self.entries[key]["english"] = passages[key].english
         return due
 
     def write(self) -> None:
@@ -178,6 +169,10 @@ class Catalogue:
             for key in order
             if (entry := self.entries.get(key))
         ]
+        if self.labels:
+            quote = partial(json.dumps, ensure_ascii=False)
+            lines = [f"{quote(label)} = {quote(words)}\n" for label, words in self.labels.items()]
+            blocks.append(f"[labels]\n{''.join(lines)}")
         self.path.write_text("\n".join(blocks), "utf-8")
 
     def _translated(self, key: str, source: str) -> str:
@@ -193,7 +188,7 @@ class Catalogue:
         return "\n\n".join(self._translated(*section) for section in _sections(text).items()) + "\n"
 
     def cells(self, cells: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """The chapter's cells in Chinese, with a caption under each drawing."""
+        """The chapter's cells in Chinese. Their outputs are left as they are."""
         for cell in cells:
             if cell["cell_type"] == "markdown":
                 yield cell | {"source": self._translated(cell["id"], "".join(cell["source"]))}
@@ -203,10 +198,8 @@ class Catalogue:
                 options = cell["metadata"]["mystnb"]
                 options = options | {"image": options["image"] | {"alt": entry["text"].strip()}}
                 yield cell | {"metadata": cell["metadata"] | {"mystnb": options}}
-                if caption := entry["caption"].strip():
-                    yield markdown_cell(f"{cell['id']}-words", aside("drawing-words", caption))
             else:
-                yield from (markdown_cell(f"{cell['id']}-stale", self._stale()), cell)
+                yield cell
 
 
 def aside(kind: str, text: str) -> str:

@@ -104,13 +104,12 @@ def problems(page: catalogue.Catalogue) -> Iterator[str]:
     for passage in page.passages():
         if not (entry := page.entry(passage)):
             continue
-        found = list(faults(passage.english, entry["text"]))
-        if passage.labels is not None:
-            found += rivals(entry["caption"]) if "caption" in entry else ["has no caption"]
-            if _Parsed(entry.get("caption", "")).fixed()["marks shown as text"]:
-                found.append("shows * or $ as text in its caption")
-        yield from (f"[{passage.key}] {fault}" for fault in found)
+        yield from (f"[{passage.key}] {fault}" for fault in faults(passage.english, entry["text"]))
         whole.append(entry["text"])
+    for label, words in page.labels.items():
+        yield from (f"the label {label!r} {fault}" for fault in rivals(words))
+        if [words.count(mark) for mark in "#$"] != [label.count(mark) for mark in "#$"]:
+            yield f"the label {label!r} must keep its # and $"
     if not any(page.warnings()):
         for term in terms():
             if term.chapter == page.name and not term.is_in(

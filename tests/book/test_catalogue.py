@@ -54,9 +54,9 @@ def book(tmp_path):
     for name in ("_toc.yml", "nbs/zh/site.toml"):
         shutil.copy(ROOT / name, tmp_path / name)
 
-    def chapter(prose="One.\n\n```python\nx = 1\n```", code="draw('box')"):
+    def chapter(prose="One.\n\n```python\nx = 1\n```", code="draw('box')", alt="A box."):
         drawing = {"cell_type": "code", "id": "b", "source": code}
-        drawing["metadata"] = {"mystnb": {"image": {"alt": "A box."}}}
+        drawing["metadata"] = {"mystnb": {"image": {"alt": alt}}}
         cells = [catalogue.markdown_cell("a", prose), drawing]
         (tmp_path / "nbs/one.ipynb").write_text(json.dumps({"cells": cells}))
         page = catalogue.Catalogue("one", tmp_path)
@@ -64,7 +64,7 @@ def book(tmp_path):
 
     (tmp_path / "nbs/zh/one.toml").write_text(
         f'a = {{english = "One.\\n\\n{catalogue.CODE}", text = "第一。\\n\\n{catalogue.CODE}"}}\n'
-        'b = {english = "A box.", labels = "box", text = "方框。", caption = "图中的字"}\n',
+        'b = {english = "A box.", text = "方框。"}\n',
         "utf-8",
     )
     return chapter
@@ -73,37 +73,29 @@ def book(tmp_path):
 def test_code_is_shared_so_a_change_to_it_needs_no_translator(book):
     page, shown = book(prose="One.\n\n```python\nx = '\\1'\n```", code="plot('box', 2)  # new")
     assert list(page.warnings()) == []
-    assert all(part in shown for part in ("第一。", r"x = '\\1'", "方框。", "图中的字"))
+    assert all(part in shown for part in ("第一。", r"x = '\\1'", "方框。"))
     assert "One." not in shown
     assert "stale" not in shown
 
 
-@pytest.mark.parametrize(
-    ("change", "key", "english", "chinese"),
-    [
-        ({"prose": "Two."}, "a", "Two.", "第一"),
-        ({"code": "draw('lid')"}, "b", "A box.", "图中的字"),
-    ],
-)
-def test_a_stale_entry_warns_and_is_never_shown(book, change, key, english, chinese):
-    page, shown = book(**change)
-    assert list(page.warnings()) == [f"[{key}] is stale"]
+def test_a_stale_entry_warns_and_is_never_shown(book):
+    page, shown = book(prose="Two.", alt="A lid.")
+    assert list(page.warnings()) == ["[a] is stale", "[b] is stale"]
     assert list(check.problems(page)) == []
-    assert english in shown
-    assert catalogue.labels()["stale"] in shown
-    assert chinese not in shown
+    assert all(part in shown for part in ("Two.", "A lid.", catalogue.labels()["stale"]))
+    assert not any(part in shown for part in ("第一", "方框"))
 
 
 def test_a_stale_entry_shows_its_change_and_is_accepted_once_translated(
     book, tmp_path, monkeypatch
 ):
     prose = "One. Two $\\alpha$ and 7.\n\n```python\nx = 1\n```"
-    page, _ = book(prose=prose, code="draw('lid')")
+    page, _ = book(prose=prose, alt="A lid.")
     shown = list(page.to_do())
     assert [line for line in shown if line[0] in "+-"] == [
         "+ Two $\\alpha$ and 7.",
-        "- box",
-        "+ lid",
+        "- A box.",
+        "+ A lid.",
     ]
     monkeypatch.setattr(catalogue.Catalogue.__init__, "__defaults__", (tmp_path,))
     before = page.path.read_text("utf-8")
@@ -112,7 +104,7 @@ def test_a_stale_entry_shows_its_change_and_is_accepted_once_translated(
     assert page.path.read_text("utf-8") == before
     page.path.write_text(before.replace("第一。", "第一。第二是 $\\\\alpha$ 和 7。"), "utf-8")
     _accept("one", ["a"])
-    page, shown = book(prose=prose, code="draw('lid')")
+    page, shown = book(prose=prose, alt="A lid.")
     assert (list(page.warnings()), "第二是" in shown) == (["[b] is stale"], True)
 
 

@@ -1,8 +1,6 @@
 """Figures that the reader can move. End a cell with `interactive.show("query")`."""
 
-import base64
 import html
-import io
 import json
 import re
 import tomllib
@@ -16,6 +14,7 @@ from annotated_transformer.course.i18n import tr
 from annotated_transformer.course.interactive import data, stills
 from annotated_transformer.errors import InputError
 from annotated_transformer.toolkit.i18n import lang_attribute
+from annotated_transformer.toolkit.views import vector
 from annotated_transformer.toolkit.views.style import STYLE
 
 FIGURES = {
@@ -60,11 +59,10 @@ def show(name: str) -> InteractiveFigure:
     numbers, words = make_numbers(), tomllib.loads(_read("words.toml"))[name]
     said = {key: tr(text) for key, text in words.items()}
     with mpl.rc_context(STYLE):
-        figure, png = Figure(), io.BytesIO()  # not pyplot's, which a notebook would show as well
+        figure = Figure()  # not pyplot's, which a notebook would show as well
         # The picture's own labels stay English, since matplotlib's fonts have no Chinese.
         description = draw_still(figure, numbers, words | {"still": said["still"]})
-        figure.savefig(png, format="png")
-    source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        source = vector.address(vector.svg(figure))
     still = f'<img src="{source}" alt="{html.escape(description)}" style="max-width: 100%">'
     tints = "".join(f"--{part}: {colour};" for part, colour in stills.TINTS.items())
     style = f":host {{ {tints} }}\n{_read('figures.css')}"

@@ -1,7 +1,5 @@
 """A run as a notebook shows it: one display, replaced in place."""
 
-import base64
-import io
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -96,13 +94,13 @@ class Dashboard:
         self._display = None
 
     def _draw(self, sample: bool = True) -> None:
+        from . import vector
         from .curves import curves
 
         if len(self.rows) > 1:
-            png, figure = io.BytesIO(), curves(self.rows)
-            figure.savefig(png, format="png", facecolor="white")
+            figure = curves(self.rows)
             self._shape = figure.get_figwidth() / figure.get_figheight()
-            self._picture = base64.b64encode(png.getvalue()).decode()
+            self._picture = vector.address(vector.svg(figure, crop=False))
         if sample and self._translate and self._step:
             samples = self._samples  # the newest, and a few older ones at growing distances
             if samples and samples[-1][0] == self._step:
@@ -133,7 +131,7 @@ class Dashboard:
             parts.append(
                 f'<img alt="The curves of the run against its steps. {". ".join(self._figures())}" '
                 f'style="width:100%;margin:0.5em 0;aspect-ratio:{self._shape:.3f}" '
-                f'src="data:image/png;base64,{self._picture}">'
+                f'src="{self._picture}">'
             )
         if self._samples:
             lines = [(self._label, self._source), *((f"Step {n:,}", t) for n, t in self._samples)]
