@@ -13,6 +13,7 @@ def _show_figures_as_svg() -> None:
         return {"image/svg+xml": svg(figure)}
 
     formatter = InteractiveShell.instance().display_formatter
+    assert formatter
     formatter.mimebundle_formatter.for_type_by_name("matplotlib.figure", "Figure", bundle)
     formatter.active_types = [kind for kind in formatter.format_types if kind != "image/png"]
 

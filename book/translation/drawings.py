@@ -78,7 +78,7 @@ def translated(drawing: str, words: Mapping[str, str]) -> str:
         return drawing
     _add_fonts()
     width, height = map(float, root.attrib["viewBox"].split()[2:])
-    layer, boxes = Figure((width / 72, height / 72), 72, layout="none"), []
+    layer, boxes = Figure((width / 72, height / 72), 72), []
     for group, label in due:
         # A box around the words stays, and so do the letters' outlines, which other labels share.
         frames = [part for part in group if part.get("id", "").startswith("patch")]

@@ -34,7 +34,7 @@ def svg(figure: Figure, crop: bool = True) -> str:
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     box = figure.get_tightbbox().padded(0.08) if crop else figure.bbox_inches.frozen()
-    labels = {}
+    labels: dict[str, str] = {}
     for text in figure.findobj(Text):
         if re.search("[A-Za-z]{2}", text.get_text()):
             text.set_gid(name := f"label-{len(labels)}")
