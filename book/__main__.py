@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from book import chapters, exports, outputs, solutions
+from book.homework import assignment, marking
 from book.site import notebook_copies
 from book.translation import catalogue, check, drawings, messages
 
@@ -79,6 +80,16 @@ def main() -> None:
     record.add_argument("commit")
     record.add_argument("file", type=Path)
     command("publish", help="push the chapters' copies to a branch").add_argument("remote")
+    homework = command("homework", help="make an assignment from chapters")
+    homework.add_argument("folder", type=Path, help="where the assignment goes")
+    homework.add_argument("chapters", nargs="+", help="such as 04 05")
+    homework.add_argument("--seed", type=int, help="for the numbers (default: a secret one)")
+    homework.add_argument("--chinese", action="store_true")
+    mark = command("mark", help="mark submissions into a CSV. This runs the students' code.")
+    mark.add_argument("assignment", type=Path, help="the folder that `homework` made")
+    mark.add_argument("submissions", type=Path, help="a folder of notebooks")
+    mark.add_argument("--out", type=Path, help="(default: marks.csv, beside the assignment)")
+    mark.add_argument("--seconds", type=int, default=60, help="the limit for each (default: 60)")
     match (given := parser.parse_args()).command:
         case "build":
             from book.site.builder import build
@@ -100,6 +111,10 @@ def main() -> None:
             print(*(name for name in chapters.names() if chapters.is_recorded(chapters.read(name))))
         case "record":
             _record(given.commit, given.file)
+        case "homework":
+            assignment.make(given.chapters, given.folder, given.seed, given.chinese)
+        case "mark":
+            marking.mark(given.assignment, given.submissions, given.out, given.seconds)
         case "publish":
             notebook_copies.publish(given.remote)
 

@@ -11,6 +11,8 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
+# An exercise's folded answer: what it is called, and its text.
+ANSWER = re.compile(r"<details><summary>(.*?)</summary>(.*?)</details>\n*", re.DOTALL)
 
 
 def names(root: Path = ROOT) -> list[str]:

@@ -85,8 +85,9 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         return
     chinese = _is_chinese(app)
     name, labels = f"{'zh/' * chinese}{Path(page).name}.ipynb", catalogue.labels(chinese=chinese)
-    copy = f"{'../' * chinese}../_static/notebooks/{name}"
-    links = f'<a download href="{copy}">{labels["download"]}</a>'
+    copies = f"{'../' * chinese}../_static/notebooks"
+    links = f'<a download href="{copies}/{name}">{labels["download"]}</a>'
+    links += f'<a download href="{copies}/students/{name}">{labels["students"]}</a>'
     if colab := colab_link(name):
         links = f'<a href="{colab}">{labels["colab"]}</a>{links}'
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="launch">{links}</p>', 1)

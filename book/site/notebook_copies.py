@@ -11,14 +11,18 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from book import chapters
-from book.chapters import ROOT
+from book.chapters import ROOT, Notebook
 from book.translation import catalogue
 
 BRANCH = "notebooks"
+_LINK = re.compile(
+    r"\[(?P<words>(?:[^][]|\[[^][]*\])*)\]"
+    r"\((?P<up>\.\./(?:docs/)?)?(?P<name>\w+)\.(?P<kind>ipynb|md)(?P<anchor>[#\w-]*)\)"
+)
 _IN_CHINESE = '\n\nimport os\n\nos.environ["ANNOTATED_TRANSFORMER_BOOK_LANGUAGE"] = "zh"'
 
 
@@ -47,16 +51,33 @@ def colab_link(name: str) -> str | None:
     return f"https://colab.research.google.com/github/{found[1]}/blob/{BRANCH}/{name}"
 
 
-def _write(path: Path, notebook: dict[str, Any], package: str, site: str) -> None:
+def _address() -> tuple[str, str]:
+    """What a copy installs, which is the very commit that it came from, and the site's address."""
+    package = repository() and f"git+{repository()}@{_head()}"
+    return package, os.environ.get("ANNOTATED_TRANSFORMER_SITE", "").rstrip("/")
+
+
+@cache
+def _head() -> str:
+    return _git("rev-parse", "HEAD")
+
+
+def write(path: Path, notebook: Notebook, chinese: bool) -> None:
+    """Its links lead to the site. With no site to lead to, only their words are left."""
+    package, site = _address()
+
+    def link(found: re.Match[str]) -> str:
+        page = f"{'docs' if found['kind'] == 'md' else 'nbs'}/{found['name']}.html"
+        address = f"{site}/{'zh/' * (chinese and found['up'] != '../')}{page}{found['anchor']}"
+        return f"[{found['words']}]({address})" if site else found["words"]
+
     cells = []
     for cell in notebook["cells"]:
-        text = "".join(cell["source"])
         if cell["cell_type"] == "code":
             text = chapters.without_directives(cell)
             text = text.replace('PACKAGE = ""', f"PACKAGE = {json.dumps(package)}")
-        elif site:
-            text = re.sub(r"\]\((\w+)\.ipynb\b", rf"]({site}/nbs/\1.html", text)
-            text = re.sub(r"\]\(\.\./docs/(\w+)\.md\b", rf"]({site}/docs/\1.html", text)
+        else:
+            text = _LINK.sub(link, "".join(cell["source"])).strip()
         if text:
             cells.append(cell | {"source": text.splitlines(keepends=True)})
     copy = json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)
@@ -64,30 +85,47 @@ def _write(path: Path, notebook: dict[str, Any], package: str, site: str) -> Non
     path.write_text(copy + "\n", "utf-8")
 
 
-def _in_chinese(name: str, notebook: dict[str, Any], site: str) -> dict[str, Any]:
-    """The first cell of code also asks for the checkers' and the figures' words in Chinese."""
+def installing(notebook: Notebook, chinese: bool) -> str:
+    """Its first cell of code. In Chinese, that also asks for the checks' words in Chinese."""
+    code = chapters.without_directives(notebook["cells"][1])
+    if chinese:
+        for english, words in catalogue.labels(chinese=False).items():
+            if english.startswith("install-"):
+                code = code.replace(words, catalogue.labels()[english])
+    return code + _IN_CHINESE * chinese
+
+
+def _in_chinese(name: str, notebook: Notebook) -> Notebook:
     page = catalogue.Catalogue(name)
     opening, install, *rest = page.cells(notebook["cells"])
-    original = f"{site}/nbs/{name}.html" if site else f"../{name}.ipynb"
-    text = catalogue.labels()["model"].format(address=original)
+    text = catalogue.labels()["model"].format(address=f"../{name}.ipynb")
     if page.labels:  # a notebook draws in English, since matplotlib has no Chinese font
         title = f"<summary>{catalogue.labels()['labels']}</summary>"
         pairs = (f"- {a}：{''.join(b.splitlines())}\n" for a, b in page.labels.items())
         text += f"\n\n<details>{title}\n\n{''.join(pairs)}\n</details>"
     notice = catalogue.markdown_cell("model", text)
-    install = install | {"source": "".join(install["source"]) + _IN_CHINESE}
+    install = install | {"source": installing(notebook, chinese=True)}
     return notebook | {"cells": [opening, notice, install, *rest]}
 
 
+def _without_answers(notebook: Notebook) -> Notebook:
+    cells = [
+        cell | {"source": chapters.ANSWER.sub("", "".join(cell["source"]))}
+        if cell["cell_type"] == "markdown" and cell["id"] != "model"
+        else cell
+        for cell in notebook["cells"]
+    ]
+    return notebook | {"cells": cells}
+
+
 def write_copies(folder: Path) -> None:
-    """Each copy installs the very commit that it came from, and its links lead to the site."""
-    package = repository() and f"git+{repository()}@{_git('rev-parse', 'HEAD')}"
-    site = os.environ.get("ANNOTATED_TRANSFORMER_SITE", "").rstrip("/")
-    for path in (ROOT / "nbs").glob("*.ipynb"):
-        notebook = json.loads(path.read_text("utf-8"))
-        _write(folder / path.name, notebook, package, site)
-        chinese = _in_chinese(path.stem, notebook, site)
-        _write(folder / "zh" / path.name, chinese, package, site and f"{site}/zh")
+    """Each chapter in both languages, and again under `students/` without its answers."""
+    for name in chapters.names():
+        english = chapters.read(name)
+        for place, notebook in {"": english, "zh": _in_chinese(name, english)}.items():
+            file = Path(place, f"{name}.ipynb")
+            write(folder / file, notebook, bool(place))
+            write(folder / "students" / file, _without_answers(notebook), bool(place))
 
 
 def publish(remote: str) -> None:

@@ -18,6 +18,8 @@ from book import chapters
 from book.chapters import ROOT
 
 DOCS = ("playground", "course", "paper", "differences", "glossary")  # the rest stay in English
+# Every page in Markdown that is translated, by the name of its file in `nbs/zh/`.
+PAGES = {name: f"docs/{name}.md" for name in DOCS} | {"homework": "book/homework/homework.md"}
 CODE = "<!-- code -->"  # stands for a block of code, which the editions share
 _FIELDS = ("english", "text")
 _FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
@@ -30,6 +32,13 @@ _LABELS = {
     "search": "Search this book",
     "colab": "Open in Colab",
     "download": "Download the notebook",
+    "students": "Without the answers",
+    "install-why": (
+        "Away from a checkout, as in Colab, this installs the package. "
+        "The torch that is there stays."
+    ),
+    "install-address": "the repository's address, filled in when the book is published",
+    "install-first": "First install the package: run `pip install .` in a checkout of this book.",
     "show": "Show the code",
     "hide": "Hide the code",
     "imports": "Imports",
@@ -79,7 +88,7 @@ def _slug(title: str) -> str:
 
 def _sections(text: str) -> dict[str, str]:
     parts = re.split(r"^(?=#{2,3} )", text, flags=re.MULTILINE)
-    return {_slug(part.splitlines()[0]): part for part in parts}
+    return {_slug(part.splitlines()[0]): part for part in parts if part}
 
 
 def _sentences(text: str) -> list[str]:
@@ -111,8 +120,8 @@ class Catalogue:
             parts = re.findall(r"caption: (.+)", (self.root / "_toc.yml").read_text("utf-8"))
             labels = _LABELS | {f"part-{_slug(part)}": part for part in parts}
             return [Passage(key, english) for key, english in labels.items()]
-        if self.name in DOCS:
-            text = (self.root / "docs" / f"{self.name}.md").read_text("utf-8")
+        if self.name in PAGES:
+            text = (self.root / PAGES[self.name]).read_text("utf-8")
             return [_passage(key, section) for key, section in _sections(text).items()]
         notebook = chapters.read(self.name, self.root)
         return [passage for cell in notebook["cells"] if (passage := _of_cell(cell))]
@@ -211,7 +220,7 @@ def markdown_cell(key: str, text: str) -> dict[str, Any]:
 
 
 def names(root: Path = ROOT) -> list[str]:
-    return ["site", *chapters.names(root), *DOCS]
+    return ["site", *chapters.names(root), *PAGES]
 
 
 def labels(root: Path = ROOT, *, chinese: bool = True) -> dict[str, str]:

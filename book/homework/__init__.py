@@ -1,0 +1,1 @@
+"""Homework: making an assignment from chapters, and marking what is handed in."""
