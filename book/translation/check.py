@@ -20,6 +20,11 @@ _SCALES |= {"万亿": 10**12, "万": 10**4, "亿": 10**8}
 _NUMBER = re.compile(rf"(\d+(?:,\d{{3}})*(?:\.\d+)?)(?: ?({'|'.join(_SCALES)}))?")
 
 
+def _wordless(equation: str) -> str:
+    """An equation less its words, which are translated. A subscript is a name, and stays."""
+    return re.sub(r"(?<!_)\\text\{[^{}]*\}", r"\\text{}", equation)
+
+
 class _Parsed:
     def __init__(self, text: str) -> None:
         self.blocks = _MARKDOWN.parse(text)
@@ -38,8 +43,8 @@ class _Parsed:
         markup = " ".join(self._contents("html_block", "html_inline"))
         shape = ("heading_open", "blockquote_open", "list_item_open", "td_open", "th_open")
         return {
-            "displayed equations": Counter(self._contents("math_block")),
-            "equations": Counter(set(self._contents("math_inline"))),
+            "displayed equations": Counter(map(_wordless, self._contents("math_block"))),
+            "equations": Counter(set(map(_wordless, self._contents("math_inline")))),
             "code spans": Counter(set(self._contents("code_inline"))),
             "numbers": Counter(numbers),
             "links": Counter(str(t.attrs["href"]) for t in self.tokens if t.type == "link_open"),
