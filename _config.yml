@@ -14,6 +14,7 @@ exclude_patterns:
   - _build
   - results
   - runs
+  - slides
   - tests
 
 execute:

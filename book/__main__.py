@@ -65,6 +65,8 @@ def main() -> None:
     command = parser.add_subparsers(dest="command", required=True).add_parser
     page: dict[str, Any] = {"choices": catalogue.names(), "metavar": "PAGE"}
     command("build", help="build the site, or one page of it").add_argument("page", nargs="?")
+    command("downloads", help="add the PDFs, the EPUBs and the slides to the built site")
+    command("slides", help="build one deck").add_argument("deck", help="such as 02")
     command("export", help="export the notebooks to the package")
     command("lint", help="check the exports, the recordings and the Chinese")
     command("chinese", help="show what needs translating").add_argument("page", nargs="?", **page)
@@ -95,6 +97,14 @@ def main() -> None:
             from book.site.builder import build
 
             build(given.page)
+        case "downloads":
+            from book.site.builder import add_downloads
+
+            add_downloads()
+        case "slides":
+            from book.site.builder import build_deck
+
+            build_deck(given.deck)
         case "export":
             exports.export(chapters.ROOT)
         case "lint":

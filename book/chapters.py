@@ -11,6 +11,15 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
+# A link to another page of the book.
+LINK = re.compile(
+    r"\[(?P<words>(?:[^][]|\[[^][]*\])*)\]"
+    r"\((?P<up>\.\./(?:docs/|nbs/)?)?(?P<name>\w+)\.(?P<kind>ipynb|md)(?P<anchor>[#\w-]*)\)"
+)
+# A cell that only imports, or sets the seed.
+IMPORTS = re.compile(
+    r"(?:(?:from |import |torch\.manual_seed|    \w+,$|\)$|$).*+\n?)+", re.MULTILINE
+)
 # An exercise's folded answer: what it is called, and its text.
 ANSWER = re.compile(r"<details><summary>(.*?)</summary>(.*?)</details>\n*", re.DOTALL)
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -11,7 +12,9 @@ from jupyter_book.sphinx import build_sphinx
 from annotated_transformer.toolkit import i18n
 from book import chapters, outputs
 from book.chapters import ROOT
+from book.downloads import build as downloads
 from book.site import chinese, notebook_copies
+from book.slides import decks
 from book.translation import catalogue
 
 BUILD = ROOT / "_build"
@@ -62,3 +65,19 @@ def build(name: str | None = None) -> None:
     chinese.translate_theme(SITE / "zh")
     for edition in (SITE, SITE / "zh"):
         print(f"Built {(edition / (page or 'index')).relative_to(ROOT)}.html")
+
+
+def add_downloads() -> None:
+    """The decks and the books to take along, which take too long for every build."""
+    with ProcessPoolExecutor(2) as pool:
+        for job in (decks.build, downloads.build):
+            list(pool.map(job, [SITE, SITE], [False, True]))
+    print(f"Built {SITE.relative_to(ROOT)}/downloads and slides, and the same under zh/")
+
+
+def build_deck(number: str) -> None:
+    if number not in decks.numbers():
+        sys.exit(f"There is no deck slides/{number}.md.")
+    for in_chinese in (False, True):
+        decks.build(SITE, in_chinese, only=number)
+    print(f"Built {SITE.relative_to(ROOT)}/slides/{number}.html")

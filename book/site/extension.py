@@ -20,9 +20,6 @@ from book.site.notebook_copies import colab_link
 from book.translation import catalogue
 
 HERE = Path(__file__).parent
-_PREAMBLE = re.compile(
-    r"(?:(?:from |import |torch\.manual_seed|    \w+,$|\)$|$).*+\n?)+", re.MULTILINE
-)
 
 
 def _is_chinese(app: Sphinx) -> bool:
@@ -48,7 +45,7 @@ def _fold_imports(cells: list[dict[str, Any]], label: str) -> None:
     """Cells of nothing but imports are folded, and neighbours become one."""
 
     def only_imports(cell: dict[str, Any]) -> bool:
-        return cell["cell_type"] == "code" and bool(_PREAMBLE.fullmatch(cell["source"]))
+        return cell["cell_type"] == "code" and bool(chapters.IMPORTS.fullmatch(cell["source"]))
 
     shown = [cell for cell in cells if "remove-cell" not in cell["metadata"].get("tags", [])]
     for first, *others in [list(run) for yes, run in groupby(shown, only_imports) if yes]:

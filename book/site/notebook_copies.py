@@ -19,10 +19,6 @@ from book.chapters import ROOT, Notebook
 from book.translation import catalogue
 
 BRANCH = "notebooks"
-_LINK = re.compile(
-    r"\[(?P<words>(?:[^][]|\[[^][]*\])*)\]"
-    r"\((?P<up>\.\./(?:docs/)?)?(?P<name>\w+)\.(?P<kind>ipynb|md)(?P<anchor>[#\w-]*)\)"
-)
 _IN_CHINESE = '\n\nimport os\n\nos.environ["ANNOTATED_TRANSFORMER_BOOK_LANGUAGE"] = "zh"'
 
 
@@ -77,7 +73,7 @@ def write(path: Path, notebook: Notebook, chinese: bool) -> None:
             text = chapters.without_directives(cell)
             text = text.replace('PACKAGE = ""', f"PACKAGE = {json.dumps(package)}")
         else:
-            text = _LINK.sub(link, "".join(cell["source"])).strip()
+            text = chapters.LINK.sub(link, "".join(cell["source"])).strip()
         if text:
             cells.append(cell | {"source": text.splitlines(keepends=True)})
     copy = json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)

@@ -20,6 +20,7 @@ from book.chapters import ROOT
 DOCS = ("playground", "course", "paper", "differences", "glossary")  # the rest stay in English
 # Every page in Markdown that is translated, by the name of its file in `nbs/zh/`.
 PAGES = {name: f"docs/{name}.md" for name in DOCS} | {"homework": "book/homework/homework.md"}
+PAGES |= {f"slides_{p.stem}": f"slides/{p.name}" for p in sorted(ROOT.glob("slides/*.md"))}
 CODE = "<!-- code -->"  # stands for a block of code, which the editions share
 _FIELDS = ("english", "text")
 _FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
@@ -52,6 +53,34 @@ _LABELS = {
     "recorded": (
         "The outputs on this page are from one run of the whole notebook, on {device}. It took "
         "{minutes} min, at commit {commit}. Yours will differ a little."
+    ),
+    # The PDF and the EPUB
+    "author": "the annotated-transformer authors",
+    "notice": (
+        "This book retells the paper of Vaswani et al. (2017) in its own words, and is not "
+        "affiliated with the paper's authors."
+    ),
+    "translated": "A language model translated it.",
+    "contents": "Contents",
+    "preface": "Before we begin",
+    "exercise": "Exercise",
+    "answers": "Answers to the exercises",
+    "still-moving": "On the site and in the notebook, you can move this figure.",
+    "still-attention": (
+        "The last layer's {kind}, with queries on the left, keys on the right, and a colour for "
+        "each head. On the site and in the notebook, you can choose the layer and the heads."
+    ),
+    "still-cross": "cross-attention",
+    "still-encoder": "self-attention",
+    "still-decoder": "masked self-attention",
+    "still-given": "attention",
+    "slides": "Slides for twelve lectures",
+    "slides-ask": "A question for you",
+    "slides-print": "to print",
+    "slides-help": (
+        "The arrow keys move on and back. S opens the speaker's notes, F fills the screen, and Esc "
+        "shows all the slides. To print a deck or keep it as a PDF, open its second link in Chrome "
+        "or Edge, and print that page. This folder works with no network."
     ),
     # The theme has no Chinese of its own for these.
     "theme-chapters": "Toggle primary sidebar",

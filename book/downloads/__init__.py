@@ -1,0 +1,1 @@
+"""The book as a PDF and an EPUB, through pandoc and Typst."""

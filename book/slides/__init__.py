@@ -1,0 +1,1 @@
+"""The decks of the lectures, made from `slides/` and the chapters."""
