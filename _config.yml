@@ -29,6 +29,7 @@ sphinx:
     html_math_renderer: katex
     katex_css_path: katex/katex.min.css
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context: {default_mode: auto}
     templates_path: [book/site/templates]
     html_theme_options:

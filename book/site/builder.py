@@ -13,6 +13,7 @@ from annotated_transformer.toolkit import i18n
 from book import chapters, outputs
 from book.chapters import ROOT
 from book.downloads import build as downloads
+from book.search import index
 from book.site import chinese, notebook_copies
 from book.slides import decks
 from book.translation import catalogue
@@ -64,6 +65,7 @@ def build(name: str | None = None) -> None:
     shutil.copytree(BUILD / "zh/html", SITE / "zh", dirs_exist_ok=True)
     chinese.translate_theme(SITE / "zh")
     for edition in (SITE, SITE / "zh"):
+        index.build(edition)
         print(f"Built {(edition / (page or 'index')).relative_to(ROOT)}.html")
 
 

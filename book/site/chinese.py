@@ -17,7 +17,6 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
 from book.chapters import ROOT
-from book.site.chinese_search import SearchChinese
 from book.translation import catalogue, drawings, messages
 
 
@@ -91,7 +90,6 @@ def write_words(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.add_search_language(SearchChinese)
     app.add_transform(BorrowAnchors)
     app.add_js_file("words.js")
     app.add_css_file("words.css")

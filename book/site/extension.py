@@ -10,12 +10,11 @@ from typing import Any
 
 from docutils import nodes
 from markdown_it import MarkdownIt
-from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from book import chapters, outputs
-from book.site import search_terms
+from book.downloads.build import FILES
 from book.site.notebook_copies import colab_link
 from book.translation import catalogue
 
@@ -77,7 +76,7 @@ def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
-    """Under a chapter's title, offer the copy of it that runs alone."""
+    """Under a chapter's title, offer the copies that run alone, and on the first page the book."""
     if not page.startswith("nbs/"):
         return
     chinese = _is_chinese(app)
@@ -87,6 +86,13 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     links += f'<a download href="{copies}/students/{name}">{labels["students"]}</a>'
     if colab := colab_link(name):
         links = f'<a href="{colab}">{labels["colab"]}</a>{links}'
+    if page == app.config.root_doc:
+        offers = {kind: f"downloads/{file}" for kind, file in FILES.items()} | {
+            "slides": "slides/index.html"
+        }
+        links = "".join(
+            f'<a href="../{to}">{labels[f"get-{kind}"]}</a>' for kind, to in offers.items()
+        )
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="launch">{links}</p>', 1)
 
 
@@ -105,11 +111,6 @@ def link_figures(app: Sphinx, page: str, template: str, context: dict[str, Any],
         context["body"] = figure.sub(link, context["body"])
 
 
-def add_search_terms(app: Sphinx, tree: Any) -> None:
-    found = search_terms.of_page(app.env.docname, chinese=_is_chinese(app))
-    tree.append(addnodes.index(entries=[("single", term, "", "main", None) for term in found]))
-
-
 def escape_equations(app: Sphinx, tree: Any) -> None:
     """The maths extension writes an equation into the page as it is, so `<t` would open a tag."""
     for block in tree.findall(nodes.math_block):
@@ -126,9 +127,16 @@ def size_cells(app: Sphinx, tree: Any) -> None:
             cell["classes"].append("long")
 
 
-def fix_excerpts(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
-    if page == "search":
-        app.add_js_file("search.js", loading_method="defer")
+def keep_punctuation(app: Sphinx, tree: Any) -> None:
+    """A line may break after code or an equation, which would strand the comma that follows."""
+    for node in list(tree.findall(lambda node: isinstance(node, nodes.literal | nodes.math))):
+        place = node.parent.index(node)
+        after = node.parent[place + 1 : place + 2]
+        text = after[0] if after and isinstance(after[0], nodes.Text) else ""
+        if len(node.astext()) < 30 and (marks := re.match(r"[.,;:?!)，。、；：？！）]+", text)):
+            both = nodes.inline("", "", classes=["unbroken"])
+            node.parent[place : place + 2] = [both, nodes.Text(text[marks.end() :])]
+            both.extend([node, nodes.Text(marks[0])])
 
 
 def add_playground(
@@ -158,9 +166,16 @@ def copy_assets(app: Sphinx) -> None:
         shutil.copy(katex / name, static / "katex")
 
 
+def leave_search_to_pagefind(app: Sphinx) -> None:
+    """Sphinx writes no index, and `templates/search.html` is a page like any other."""
+    app.builder.search = False  # type: ignore[attr-defined]
+
+
 def set_labels(app: Sphinx, config: Any) -> None:
     labels = catalogue.labels(chinese=_is_chinese(app))
     config.nb_code_prompt_show, config.nb_code_prompt_hide = labels["show"], labels["hide"]
+    config.html_context["labels"] = labels
+    config.html_additional_pages = {"search": "search.html"}
     config.html_theme_options |= {
         "extra_footer": MarkdownIt().render(labels["footer"]),
         "search_bar_text": labels["search"],
@@ -171,15 +186,14 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("page_to_read", "", rebuild="")
     hooks: dict[str, list[Callable[..., Any]]] = {
         "config-inited": [set_labels],
-        "builder-inited": [copy_assets],
+        "builder-inited": [copy_assets, leave_search_to_pagefind],
         "env-get-outdated": [read_again],
         "source-read": [add_outputs, hide_directives],
-        "doctree-read": [escape_equations, size_cells],
-        "html-page-context": [add_buttons, add_switch, link_figures, add_playground, fix_excerpts],
+        "doctree-read": [escape_equations, size_cells, keep_punctuation],
+        "html-page-context": [add_buttons, add_switch, link_figures, add_playground],
     }
     for event, functions in hooks.items():
         for function in functions:
             app.connect(event, function)
-    app.connect("doctree-read", add_search_terms, priority=100)
     app.connect("html-page-context", drop_thebe, priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -31,6 +31,12 @@ _LABELS = {
         "(Vaswani et al., 2017) in its own words, and is not affiliated with the paper's authors."
     ),
     "search": "Search this book",
+    "search-none": "Nothing was found. Try fewer words, or another name.",
+    "search-failed": "The index could not be fetched. In a checkout, open the book with make read.",
+    "get-pdf": "PDF",
+    "get-epub": "EPUB",
+    "get-students": "Notebooks without the answers",
+    "get-slides": "Slides",
     "colab": "Open in Colab",
     "download": "Download the notebook",
     "students": "Without the answers",
