@@ -73,7 +73,8 @@
 })
 
 #page(align(horizon + center)[
-  #text(size: 28pt, weight: "bold")[$title$]
+  #set par(justify: false)
+  #text(size: 24pt, weight: "bold")[$title$]
 
   #text(size: 14pt)[$author$]
   #v(5cm)

@@ -5,6 +5,7 @@ A part is a heading of level 1, a chapter of level 2, and so on.
 
 import os
 import re
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -44,18 +45,15 @@ class Manuscript:
             part = re.sub(r"^# (.*)", rf"# {number}\1 {{#page-{name}}}", part, flags=re.MULTILINE)
             part = re.sub(r"^#(?=#* )", "##", part, flags=re.MULTILINE)
             part = re.sub(r"\\tag\{(\w+)\}", r"\\qquad (\1)", part).replace(r"\allowbreak", "")
-            parts[2 * place] = part
+            parts[2 * place] = part.replace(r"& \text", r"& \quad \text")
         return "".join(parts)
 
     def _drawing(self, drawing: str, alt: str) -> str:
         self.drawn += 1
         plain = re.sub(r' data-label="[^"]*"', "", drawing)
+        plain = re.sub(r'(<path id="[^"]*") (?=transform)', r'\1 d="" ', plain)  # for EPUBCheck
         (self.folder / f"{self.drawn}.svg").write_text(plain, "utf-8")
-        alt = (
-            re.sub(r"([^\w\s])", r"\\\1", alt)
-            if alt.isascii()
-            else re.sub(r"([!-/:-@[-`])", r"\\\1", alt)
-        )
+        alt = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", alt)
         return f"::: drawing\n![{alt}]({self.drawn}.svg)\n:::"
 
     def _outputs(self, cell: Cell) -> Iterator[str]:

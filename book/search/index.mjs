@@ -14,7 +14,7 @@ for (const section of JSON.parse(readFileSync(0, "utf8"))) {
     [section.aside ? 1 : 5, named([section.heading])],
     [section.aside ? 0.5 : 3, named(section.bold)],
     [section.aside ? 0.5 : 2, terms(section.page)],
-    [section.aside ? 0.4 : 1, terms(section.text)],
+    [section.aside ? 0.4 : 1, terms(`${section.text} ${section.tables}`)],
     [0.5, [...new Set(terms(section.code))]],
   ].map(([weight, words]) => `<p data-pagefind-weight="${weight}">${words.join(" ")}</p>`);
   const shown = ["page", "heading", "text"].map(

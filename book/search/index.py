@@ -58,6 +58,7 @@ def sections(edition: Path) -> Iterator[dict[str, object]]:
         for section in article.select("section")[::-1]:  # an inner one is taken out first
             heading, anchor = section.extract().select("h1, h2, h3, h4")[0].extract(), section["id"]
             code = [block.extract() for block in section.select("div.highlight")]
+            tables = [table.extract() for table in section.select("table")]
             bold = [_text(each) for each in section.select("strong")]
             given = names().get(path.stem, {}).get(str(anchor), "").split(";")
             yield {
@@ -67,6 +68,7 @@ def sections(edition: Path) -> Iterator[dict[str, object]]:
                 "names": [*given, *_other_names(path.stem, bold)],
                 "bold": bold,
                 "text": _text(section),
+                "tables": _text(*tables),  # found, but not shown
                 "code": _text(*code),
                 # These say again what another section teaches.
                 "aside": anchor in ("exercises", "remember")

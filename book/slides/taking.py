@@ -78,8 +78,9 @@ def _code(number: str, name: str, solved: bool) -> str:
         for part in name.split("."):
             body = getattr(node, "body", [])
             node = next((each for each in body if getattr(each, "name", "") == part), None)
-        if node:
-            code = textwrap.dedent(ast.get_source_segment(source, node, padded=True) or "")
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            first = min(each.lineno for each in [node, *node.decorator_list])
+            code = textwrap.dedent("\n".join(source.splitlines()[first - 1 : node.end_lineno]))
             style = HtmlFormatter(noclasses=True, nobackground=True)
             return _sized(highlight(code, PythonLexer(), style), code)
     raise LookupError(name)

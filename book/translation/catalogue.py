@@ -93,6 +93,8 @@ _LABELS = {
     "theme-sections": "Toggle secondary sidebar",
     "theme-colours": "Color mode",
     "theme-system": "System Settings",
+    "theme-heading": "Link to this heading",
+    "theme-fold": "Toggle hidden content",
     "theme-main": "Main",
     "theme-page": "Page",
     "cpu": "a CPU ({processor}; threads: {threads})",

@@ -19,7 +19,7 @@ FAULTS = """() => {
     if (Math.min(image.width / image.naturalWidth, image.height / image.naturalHeight) < 1)
       faults.push("a drawing is smaller than in the book");
   for (const figure of sheet.querySelectorAll(".moving > div"))
-    if (figure.style.zoom < 0.85) faults.push("a moving figure is too small");
+    if ((figure.style.zoom || 1) < 0.85) faults.push("a moving figure is too small");
   if (/[$]|[*][*]/.test([...sheet.querySelectorAll("h2, p, li")].map(e => e.innerText).join()))
     faults.push("shows $ or **");
   return faults.map(fault => `${sheet.querySelector("h1, h2").innerText}: ${fault}`);

@@ -6,12 +6,15 @@ for (const math of document.querySelectorAll(".math")) {
 function fit() {
   for (const room of document.querySelectorAll(".moving")) {
     const figure = room.firstElementChild;
-    figure.style.zoom = 1;
     if (figure.offsetHeight) {
-      figure.style.zoom = Math.min(1.5, (0.97 * room.offsetHeight) / figure.offsetHeight);
+      const zoom = Math.min(1.5, (0.97 * room.offsetHeight) / figure.offsetHeight);
+      // Text wraps a little differently at each size, which must not set off another change.
+      if (Math.abs(zoom / (figure.style.zoom || 1) - 1) > 0.025) figure.style.zoom = zoom;
     }
   }
 }
+const growth = new ResizeObserver(() => requestAnimationFrame(fit));
+for (const figure of document.querySelectorAll(".moving > div")) growth.observe(figure);
 
 Reveal.initialize({
   width: 1280,
