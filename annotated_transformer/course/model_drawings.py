@@ -62,7 +62,7 @@ def clocks(encoding: Tensor) -> None:
     ax = canvas(1.05 * hands + 1, 0.9 * rows + 0.4, (-3.6, 3.4 * hands - 1.6), (0.9 - 3 * rows, 2))
     ax.set_aspect("equal")
     for hand in range(hands):
-        text(ax, 3.4 * hand, 1.6, f"dimensions {2 * hand}, {2 * hand + 1}")
+        text(ax, 3.4 * hand, 1.6, f"dimensions {2 * hand}, {2 * hand + 1}", size=8)
         for position, (sin, cos) in enumerate(tips[:, hand].tolist()):
             x, y = 3.4 * hand, -3.0 * position
             ax.add_patch(Circle((x, y), 1, fill=False, color="#888888"))
