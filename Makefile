@@ -12,7 +12,7 @@ ifneq ($(wildcard ../shared/data),)
 export ANNOTATED_TRANSFORMER_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: demo test book read page chinese labels accept export lint check-install check-notebooks check-versions record lock
+.PHONY: demo test book read downloads deck tools page chinese labels accept export lint check-install check-notebooks check-versions record lock
 
 demo: $(VENV)/.package
 	$(BIN)/python -m annotated_transformer.cli.demo
@@ -28,6 +28,14 @@ read: _build/html/zh/index.html
 
 _build/html/zh/index.html:
 	$(MAKE) book
+
+downloads: _build/html/zh/index.html
+	$(BIN)/python -m book downloads
+
+deck: _build/html/zh/index.html
+	$(BIN)/python -m book slides $(or $(DECK),$(error Name a deck, as in `make deck DECK=02`))
+
+tools: $(VENV)/.tools
 
 page: $(VENV)/.tools book/node_modules/.package-lock.json
 	$(BIN)/python -m book build $(or $(PAGE),$(error Name a page, as in `make page PAGE=05_masks`))

@@ -29,13 +29,18 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: programs
+          create-args: -c conda-forge --file requirements/programs.txt
       - id: pages
         uses: actions/configure-pages@v5
       - name: Build the book, and publish the notebooks
         env:
           ANNOTATED_TRANSFORMER_SITE: ${{ steps.pages.outputs.base_url }}
         run: |
-          make book
+          export PATH="$PATH:$MAMBA_ROOT_PREFIX/envs/programs/bin"
+          make book downloads
           .venv/bin/python -m book publish origin
       - uses: actions/upload-pages-artifact@v3
         with:

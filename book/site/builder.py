@@ -1,6 +1,7 @@
 """Building both editions into `_build/html`: all of them, or one page again."""
 
 import os
+import re
 import shutil
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -69,11 +70,24 @@ def build(name: str | None = None) -> None:
         print(f"Built {(edition / (page or 'index')).relative_to(ROOT)}.html")
 
 
+def _offer_downloads(in_chinese: bool) -> None:
+    """The first page links to them only once they exist."""
+    labels = catalogue.labels(chinese=in_chinese)
+    places = {kind: f"downloads/{file}" for kind, file in downloads.FILES.items()}
+    places |= {"slides": "slides/index.html", "offline": "downloads/slides.zip"}
+    links = "".join(f'<a href="../{to}">{labels[f"get-{kind}"]}</a>' for kind, to in places.items())
+    page = SITE / ("zh" * in_chinese) / f"nbs/{chapters.names()[0]}.html"
+    offered = re.sub('(?<=<p class="launch">).*?(?=</p>)', links, page.read_text("utf-8"), count=1)
+    page.write_text(offered, "utf-8")
+
+
 def add_downloads() -> None:
     """The decks and the books to take along, which take too long for every build."""
     with ProcessPoolExecutor(2) as pool:
         for job in (decks.build, downloads.build):
             list(pool.map(job, [SITE, SITE], [False, True]))
+    for in_chinese in (False, True):
+        _offer_downloads(in_chinese)
     print(f"Built {SITE.relative_to(ROOT)}/downloads and slides, and the same under zh/")
 
 

@@ -14,7 +14,6 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from book import chapters, outputs
-from book.downloads.build import FILES
 from book.site.notebook_copies import colab_link
 from book.translation import catalogue
 
@@ -76,7 +75,7 @@ def hide_directives(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
-    """Under a chapter's title, offer the copies that run alone, and on the first page the book."""
+    """Under a chapter's title, offer the copies of it that run alone."""
     if not page.startswith("nbs/"):
         return
     chinese = _is_chinese(app)
@@ -86,13 +85,6 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
     links += f'<a download href="{copies}/students/{name}">{labels["students"]}</a>'
     if colab := colab_link(name):
         links = f'<a href="{colab}">{labels["colab"]}</a>{links}'
-    if page == app.config.root_doc:
-        offers = {kind: f"downloads/{file}" for kind, file in FILES.items()} | {
-            "slides": "slides/index.html"
-        }
-        links = "".join(
-            f'<a href="../{to}">{labels[f"get-{kind}"]}</a>' for kind, to in offers.items()
-        )
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="launch">{links}</p>', 1)
 
 

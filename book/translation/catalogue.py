@@ -37,6 +37,7 @@ _LABELS = {
     "get-epub": "EPUB",
     "get-students": "Notebooks without the answers",
     "get-slides": "Slides",
+    "get-offline": "Slides, as a zip",
     "colab": "Open in Colab",
     "download": "Download the notebook",
     "students": "Without the answers",

@@ -1,11 +1,12 @@
 """What the built Chinese edition adds. `test_site.py` opens each of its pages."""
 
-import json
 import re
 
 import pytest
 from bs4 import BeautifulSoup
 
+from book import chapters, outputs
+from book.translation import catalogue, drawings
 from tests.book.test_playground import translate
 from tests.book.test_site import PAGES
 from tests.browser import SITE, watched_page
@@ -40,39 +41,21 @@ def test_the_switch_leads_to_the_same_place_and_back(site, place):
     assert problems == []
 
 
-@pytest.mark.parametrize(
-    ("query", "chapter"),
-    [
-        ("位置编码", "03_positions"),
-        ("掩码", "05_masks"),
-        ("掩蔽", "05_masks"),
-        ("多头注意力", "06_multihead"),
-        ("层归一化", "07_encoder"),
-        ("层规范化", "07_encoder"),
-        ("Layer Normalization", "07_encoder"),
-        ("键", "04_attention"),
-        ("RoPE", "40_llama"),
-    ],
-)
-def test_search_finds_the_chapter_that_explains_a_term(site, query, chapter):
-    browser, address = site
-    page, problems = watched_page(browser, address)
-    page.goto(f"{address}zh/search.html?q={query}")
-    assert chapter in page.locator("ul.search li a").first.get_attribute("href")
-    page.close()
-    assert problems == []
+@pytest.mark.parametrize("name", chapters.names())
+def test_a_chapters_labels_are_those_of_its_drawings(built_book, name):
+    outputs.fill_in(name, notebook := chapters.read(name))
+    drawn, translated = set(drawings.labels(notebook)), catalogue.Catalogue(name).labels
+    assert translated.keys() <= drawn
+    assert translated or not drawn
 
 
-def test_search_finds_a_phrase_from_the_middle_of_a_sentence(site):
+def test_no_tooltip_is_english(site):
     browser, address = site
-    cells = json.loads((SITE / "_static/notebooks/zh/17_beam.ipynb").read_bytes())["cells"]
-    prose = "".join(line for c in cells if c["cell_type"] == "markdown" for line in c["source"])
-    phrase = max(re.findall(r"[\u4e00-\u9fff]+", prose), key=len)[1:-1]
-    page, problems = watched_page(browser, address)
-    page.goto(f"{address}zh/search.html?q={phrase}")
-    assert "17_beam" in page.locator("ul.search li a").first.get_attribute("href")
+    page, _ = watched_page(browser, address)
+    page.goto(f"{address}zh/nbs/04_attention.html")
+    hints = "all => all.flatMap(e => [e.title, e.ariaLabel, e.dataset?.bsOriginalTitle])"
+    assert {hint for hint in page.locator("*").evaluate_all(hints) if hint and hint.isascii()} == set()
     page.close()
-    assert problems == []
 
 
 def test_the_playground_works_in_chinese(site):

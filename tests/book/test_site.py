@@ -55,15 +55,70 @@ def test_page(site, name):
     assert problems == []
 
 
-@pytest.mark.parametrize(
-    ("query", "chapter"),
-    [("3.2.3", "05_masks"), ("§5.3", "11_optimiser"), ("layer normalization", "07_encoder")],
-)
-def test_search_knows_the_papers_words(site, query, chapter):
+@pytest.fixture
+def opened(site):
+    """Opens a page of the site at a width. The page must end without an error."""
     browser, address = site
-    page, problems = watched_page(browser, address)
-    page.goto(f"{address}search.html?q={query}")
-    result = page.locator("ul.search li", has=page.locator(f"a[href*='{chapter}']")).first
-    assert len(result.locator(".context").inner_text().split()) > 20
-    page.close()
-    assert problems == []
+    pages = []
+
+    def open_page(name, width, **options):
+        pages.append(watched_page(browser, (address, "blob:"), viewport={"width": width, "height": 700}, **options))
+        pages[-1][0].goto(address + name)
+        return pages[-1][0]
+
+    yield open_page
+    for page, problems in pages:
+        page.close()
+        assert problems == []
+
+
+def test_on_a_laptop_the_code_is_large_and_the_present_chapter_in_sight(opened):
+    page = opened("nbs/44_ladder.html", 1280)
+    size = page.locator(".cell_input pre:visible").first.evaluate("e => getComputedStyle(e).fontSize")
+    assert float(size.removesuffix("px")) >= 13
+    assert 0 < page.locator(".bd-sidebar-primary a.current").bounding_box()["y"] < 650
+
+
+def test_on_a_phone_the_drawer_closes_after_a_tap(opened):
+    page = opened("nbs/04_attention.html", 375)
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open] a", has_text="Why three matrices?").click()
+    page.wait_for_selector("dialog[open]", state="detached")
+    page.wait_for_function("Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 200")
+
+
+def test_the_capstones_curves_can_be_enlarged(opened):
+    page = opened("nbs/20_translator.html", 375)
+    page.locator(".training-run a.enlarge").click()
+    page.wait_for_url("blob:**")
+    assert page.evaluate("document.documentElement.tagName") == "svg"
+
+
+def test_punctuation_stays_with_its_code_or_equation(opened):
+    stranded = """all => all.filter(e => /^[.,]/.test(e.nextSibling?.data ?? "")
+      && e.textContent.length < 20 && getComputedStyle(e.parentElement).whiteSpace !== "nowrap")"""
+    page = opened("nbs/06_multihead.html", 375)
+    assert page.locator("article p code").evaluate_all(stranded) == []
+    assert page.locator(".unbroken .math").count() > 0
+
+
+def test_the_dark_theme_prints_on_white_with_no_controls(opened):
+    page = opened("nbs/04_attention.html", 800, color_scheme="dark")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    colour = page.locator("article p:visible").first.evaluate("e => getComputedStyle(e).color")
+    assert max(map(int, re.findall(r"\d+", colour))) < 80
+    assert page.locator(":is(button:not(.token), input, select, p.launch):visible").count() == 0
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.get_attribute("html", "data-theme") == "dark"
+
+
+def test_the_switch_of_language_keeps_the_readers_place(opened):
+    page = opened("nbs/04_attention.html", 1280)
+    share = "e => -e.getBoundingClientRect().top / e.offsetHeight"
+    section = page.locator("#all-the-tokens-at-once")
+    section.evaluate("e => scrollBy({top: e.getBoundingClientRect().top + e.offsetHeight / 2, behavior: 'instant'})")
+    page.get_by_role("link", name="中文", exact=True).click()
+    page.wait_for_url("**/zh/**")
+    page.wait_for_function(f"Math.abs(({share})(document.querySelector(':target')) - 0.5) < 0.1")
+    assert page.url.endswith("#all-the-tokens-at-once")

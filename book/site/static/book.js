@@ -44,8 +44,13 @@ addEventListener("DOMContentLoaded", () => {
   }
 });
 
-// Paper is white.
+// Paper is white, and nothing on it can be pressed. No stylesheet of the page reaches into a figure.
 addEventListener("beforeprint", () => {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("@media print { .controls { display: none !important } }");
+  for (const figure of document.querySelectorAll(".movable, attention-view")) {
+    figure.shadowRoot?.adoptedStyleSheets.push(sheet);
+  }
   const { dataset } = document.documentElement;
   const theme = dataset.theme;
   dataset.theme = "light";
