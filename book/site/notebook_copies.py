@@ -71,7 +71,7 @@ def _in_chinese(name: str, notebook: dict[str, Any], site: str) -> dict[str, Any
     original = f"{site}/nbs/{name}.html" if site else f"../{name}.ipynb"
     text = catalogue.labels()["model"].format(address=original)
     if page.labels:  # a notebook draws in English, since matplotlib has no Chinese font
-        title = f"<summary>{catalogue.labels()['labels']}</summary>"
+        title = f"<summary>{catalogue.labels()['drawn-words']}</summary>"
         pairs = (f"- {a}：{''.join(b.splitlines())}\n" for a, b in page.labels.items())
         text += f"\n\n<details>{title}\n\n{''.join(pairs)}\n</details>"
     notice = catalogue.markdown_cell("model", text)

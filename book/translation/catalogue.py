@@ -38,7 +38,7 @@ _LABELS = {
     "enlarge": "Tap to enlarge",
     "model": "A language model translated this page. If in doubt, see [the original]({address}).",
     "english": "This page is in English only.",
-    "labels": "The English words in this chapter's drawings",
+    "drawn-words": "The English words in this chapter's drawings",
     "stale": "What follows is in English: it has changed, and is not yet translated.",
     "recorded": (
         "The outputs on this page are from one run of the whole notebook, on {device}. It took "
