@@ -96,7 +96,7 @@ def _in_chinese(name: str, notebook: Notebook) -> Notebook:
     opening, install, *rest = page.cells(notebook["cells"])
     text = catalogue.labels()["model"].format(address=f"../{name}.ipynb")
     if page.labels:  # a notebook draws in English, since matplotlib has no Chinese font
-        title = f"<summary>{catalogue.labels()['labels']}</summary>"
+        title = f"<summary>{catalogue.labels()['drawn-words']}</summary>"
         pairs = (f"- {a}：{''.join(b.splitlines())}\n" for a, b in page.labels.items())
         text += f"\n\n<details>{title}\n\n{''.join(pairs)}\n</details>"
     notice = catalogue.markdown_cell("model", text)
