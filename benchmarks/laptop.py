@@ -13,20 +13,19 @@ from annotated_transformer.toolkit.system.console import quiet
 from benchmarks.common import speed_up, write_result
 from benchmarks.multi30k import bleu
 
-# The control is the paper's layers with Muon as it was published.
-SIDES = {"quick, five rounds": ("quick", {"muon_rounds": 5}), "modern": ("modern", {})}
+PRESETS = ("quick", "modern")
 
 
-def run(preset: str, settings: dict[str, Any], seed: int) -> dict[str, Any]:
+def run(preset: str, seed: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder, quiet():
         began = time.monotonic()
-        translator = at.train("multi30k", folder, preset, settings=settings, seed=seed)
+        translator = at.train("multi30k", folder, preset, seed=seed)
         seconds = round(time.monotonic() - began, 1)
     return {"seconds": seconds, "test_bleu": bleu(translator, "multi30k:test2016")}
 
 
 if __name__ == "__main__":
-    rounds = [{name: run(*side, seed) for name, side in SIDES.items()} for seed in SEEDS]
-    runs = {name: [found[name] for found in rounds] for name in SIDES}
+    rounds = [{name: run(name, seed) for name in PRESETS} for seed in SEEDS]
+    runs = {name: [found[name] for found in rounds] for name in PRESETS}
     control, modern = ([one["seconds"] for one in each] for each in runs.values())
     write_result("laptop", {"runs": runs, "speed_up": speed_up(modern, control)})

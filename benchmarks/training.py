@@ -24,6 +24,11 @@ from benchmarks.baseline import Baseline
 from benchmarks.common import rates, speed_up, spread, write_result
 
 QUICK, RECIPE = settings.resolve("quick", {})
+OPTIMISERS: dict[str, dict[str, Any]] = {
+    "adam": {"optimizer": "adam"},
+    "muon": {},
+    "muon, two rounds": {"muon_rounds": 2},
+}
 SIZES = {"quick": QUICK, "3+3 layers, d_model 256": ModelConfig(8000, 3, 3, 256, 1024, 4)}
 
 
@@ -61,9 +66,9 @@ def compare(
 
     ours = {
         f"ours, {name}": stepping(
-            make_learner(Transformer(config), replace(RECIPE, optimizer=name), dtype), updates
+            make_learner(Transformer(config), replace(RECIPE, **changes), dtype), updates
         )
-        for name in ("adam", "muon")
+        for name, changes in OPTIMISERS.items()
     }
     side = min(16 * config.d_model, 2048)
     square = torch.randn(side, side, dtype=dtype)
@@ -81,7 +86,9 @@ def compare(
         "peer_settings": fastest,
         "tokens_per_second": rates(sum(update.tokens for update in updates), seconds),
         "speed_up": {name: speed_up(seconds[name], seconds["nn.Transformer"]) for name in ours},
-        "muon_over_adam": speed_up(seconds["ours, adam"], seconds["ours, muon"]),
+        "muon_over_adam": {
+            name: speed_up(seconds["ours, adam"], seconds[name]) for name in [*ours][1:]
+        },
         "matmul_gflops": spread([rate / 1e9 for rate in product_flops]),
         "share_of_matmul": spread(
             [flops / t / rate for t, rate in zip(seconds["ours, adam"], product_flops, strict=True)]

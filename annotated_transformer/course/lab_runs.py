@@ -10,8 +10,7 @@ from annotated_transformer.toolkit.system.console import quiet
 def lab_translator(steps: int = 400, pairs: Data = "lab", seed: int = 1) -> "at.Translator":
     """Train a small model on the synthetic `lab` corpus, or on pairs like it, in seconds."""
     settings = {"vocab_size": 600, "layers": 2, "d_model": 48, "d_ff": 96, "dropout": 0.0}
-    settings |= {"batch_tokens": 512, "warmup": 20, "valid_every": steps}
-    settings |= {"lr": 0.01, "decay": 0.6, "muon_rounds": 5}
+    settings |= {"batch_tokens": 512, "warmup": 20, "valid_every": steps, "lr": 0.01}
     valid = at.read_corpus("lab:valid")[:100]
     with tempfile.TemporaryDirectory() as folder, quiet():
         translator: at.Translator = at.train(

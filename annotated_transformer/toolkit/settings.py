@@ -65,13 +65,12 @@ _BIG = {
     "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
     "average_gap": 0.002,
 }  # fmt: skip
-_QUICK = _SMALL | {"muon_rounds": 2}
-_MODERN = _QUICK | {
+_MODERN = _SMALL | {
     "vocab_size": 8000, "encoder_layers": 3, "pre_norm": True, "rotary": True, "gated": True,
-    "dropout": 0.05, "lr": 8e-3, "decay": 0.8, "weight_decay": 0.1,
+    "dropout": 0.05, "lr": 8e-3, "decay": 0.8, "weight_decay": 0.1, "muon_rounds": 2,
 }  # fmt: skip
 PRESETS = {
-    "quick": Preset(_QUICK, steps=600, epochs=10),
+    "quick": Preset(_SMALL, steps=600, epochs=10),
     "modern": Preset(_MODERN, steps=600, epochs=9),
     "best": Preset(_BEST, steps=1500, epochs=34),
     "gpu": Preset(_BEST, steps=1500, epochs=60),
