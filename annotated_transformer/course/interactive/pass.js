@@ -150,8 +150,9 @@ function forward({ vocabulary, source, target, labels, positions, weights }, tr)
           causal && j > i ? new Scalar(-Infinity) : dot(half(query), half(key), true),
         ),
       );
-      keep(`scores_${head}`, scores, asking, asked);
-      return product(keep(`weights_${head}`, scores.map(weigh), asking, asked), v.map(half));
+      keep(head ? "scores_1" : "scores_0", scores, asking, asked);
+      const weights = keep(head ? "weights_1" : "weights_0", scores.map(weigh), asking, asked);
+      return product(weights, v.map(half));
     });
     const joined = keep(
       "heads",
