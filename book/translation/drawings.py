@@ -80,6 +80,10 @@ def translated(drawing: str, words: Mapping[str, str]) -> str:
     width, height = map(float, root.attrib["viewBox"].split()[2:])
     layer, boxes = Figure((width / 72, height / 72), 72), []
     for group, label in due:
+        if (label["horizontalalignment"], label["verticalalignment"]) == ("left", "baseline"):
+            # A legend may find another place each time it is drawn. Its outlines say which.
+            x, y = re.findall(r"-?[\d.]+", [*group][-1].attrib["transform"])[:2]
+            label |= {"x": float(x), "y": height - float(y)}
         # A box around the words stays, and so do the letters' outlines, which other labels share.
         frames = [part for part in group if part.get("id", "").startswith("patch")]
         group[:] = [*frames, *group.iter(f"{{{_SVG}}}defs")]
