@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ LINK = re.compile(
 IMPORTS = re.compile(
     r"(?:(?:from |import |torch\.manual_seed|    \w+,$|\)$|$).*+\n?)+", re.MULTILINE
 )
+# A block of code in Markdown.
+FENCE = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 # An exercise's folded answer: what it is called, and its text.
 ANSWER = re.compile(r"<details><summary>(.*?)</summary>(.*?)</details>\n*", re.DOTALL)
 
@@ -66,3 +69,11 @@ def code_hash(notebook: Notebook) -> str:
     """A hash of what the cells do. Comments, docstrings and layout do not change it."""
     trees = [_syntax(ast.parse(without_directives(cell))) for cell in code_cells(notebook)]
     return hashlib.sha256(json.dumps(trees).encode()).hexdigest()
+
+
+def link_to_site(link: re.Match[str], chinese: bool) -> str:
+    """A `LINK`, for a text that is read elsewhere. With no site to lead to, its words are left."""
+    site = os.environ.get("ANNOTATED_TRANSFORMER_SITE", "").rstrip("/")
+    page = f"{'docs' if link['kind'] == 'md' else 'nbs'}/{link['name']}.html"
+    address = f"{site}/{'zh/' * (chinese and link['up'] != '../')}{page}{link['anchor']}"
+    return f"[{link['words']}]({address})" if site else link["words"]

@@ -4,7 +4,7 @@ from functools import partial
 
 from book import chapters, outputs
 from book.chapters import Notebook
-from book.translation import catalogue, drawings
+from book.translation import catalogue, drawings, messages
 
 
 def chapter(name: str, chinese: bool) -> Notebook:
@@ -15,4 +15,8 @@ def chapter(name: str, chinese: bool) -> Notebook:
     outputs.fill_in(name, notebook, chinese=chinese)
     if chinese:
         drawings.change_each(notebook, partial(drawings.translated, words=page.labels))
+        for cell in notebook["cells"]:
+            for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+                if "text/html" in data:
+                    data["text/html"] = messages.displayed("".join(data["text/html"]))
     return notebook

@@ -41,7 +41,13 @@ def build(site: Path, chinese: bool) -> None:
         pandoc: list[str | Path] = ["pandoc", Manuscript(folder, chinese).write()]
         pandoc += ["--from=commonmark_x-smart-emoji-subscript-superscript-fancy_lists-alerts"]
         pandoc += [f"--metadata={key}:{value}" for key, value in about.items()]
-        epub = ["--toc", "--toc-depth=2", "--split-level=2", "--math-method=mathml", f"--css={HERE}/epub.css"]
+        epub = [
+            "--toc",
+            "--toc-depth=2",
+            "--split-level=2",
+            "--math-method=mathml",
+            f"--css={HERE}/epub.css",
+        ]
         _run(*pandoc, *epub, "-o", out / FILES["epub"], folder=folder)
         typst = [f"--template={HERE}/book.typ", f"--lua-filter={HERE}/typst.lua", "--wrap=none"]
         _run(*pandoc, *typst, "-o", "book.typ", folder=folder)

@@ -3,7 +3,6 @@
 A part is a heading of level 1, a chapter of level 2, and so on.
 """
 
-import os
 import re
 import string
 from collections.abc import Iterator
@@ -17,7 +16,6 @@ from book.downloads.stills import still
 from book.translation import catalogue
 
 REFERENCE = ("paper", "differences", "glossary", "references")  # the manual stays on the site
-_FENCE = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 
 
 def _code(text: str, kind: str) -> str:
@@ -28,18 +26,16 @@ class Manuscript:
     def __init__(self, folder: Path, chinese: bool) -> None:
         self.folder, self.chinese, self.drawn = folder, chinese, 0
         self.labels, self.answers = catalogue.labels(chinese=chinese), list[str]()
-        self.site = os.environ.get("ANNOTATED_TRANSFORMER_SITE", "").rstrip("/")
 
     def _link(self, found: re.Match[str]) -> str:
         if found["kind"] == "ipynb" or found["name"] in REFERENCE:
             return f"[{found['words']}](#page-{found['name']})"
-        address = f"{self.site}/{'zh/' * self.chinese}docs/{found['name']}.html{found['anchor']}"
-        return f"[{found['words']}]({address})" if self.site else found["words"]
+        return chapters.link_to_site(found, self.chinese)
 
     def _prose(self, text: str, name: str) -> str:
         number = f"{int(name[:2])}. " if "01" <= name[:2] <= "49" else ""
         text = re.sub(r"```\{note\}\n(.*?)\n```", r"::: note\n\1\n:::", text, flags=re.DOTALL)
-        parts = _FENCE.split(text)
+        parts = chapters.FENCE.split(text)
         for place, part in enumerate(parts[::2]):
             part = chapters.LINK.sub(self._link, part)
             part = re.sub(r"^# (.*)", rf"# {number}\1 {{#page-{name}}}", part, flags=re.MULTILINE)

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, TypeVar
 
 Answer = list[float | str]
 Draw = Callable[[random.Random], Any]
-Vector, Table = Sequence[float], Sequence[Sequence[float]]
+Vector = Sequence[float]
+Table = Sequence[Vector]
 Solve = TypeVar("Solve", bound=Callable[..., Sequence[float | str]])
 
 

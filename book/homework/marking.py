@@ -79,8 +79,14 @@ def _examine(path: Path, key: dict[str, Any], seconds: float) -> dict[str, Any]:
         environment[VARIABLE] = "zh" if key["chinese"] else "en"
         command = [sys.executable, "-m", "book.homework.examining", json.dumps(key)]
         with log.open("wb") as file:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-            process = psutil.Popen(command, cwd=folder, env=environment, **streams)
+            process = psutil.Popen(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+            )
             _watch(process, seconds, key["chinese"])
         if process.returncode or not result.exists():
             last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]

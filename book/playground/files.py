@@ -20,6 +20,7 @@ from annotated_transformer.toolkit.system.files import read_json
 from annotated_transformer.toolkit.text import conventions, normaliser, patterns, spans
 from annotated_transformer.toolkit.text.rules import rules_for
 from annotated_transformer.toolkit.views.attention import SCRIPT, head_colours
+from book import npm
 from book.translation.messages import HTML_LABEL
 
 HERE = Path(__file__).parent
@@ -78,9 +79,9 @@ def write_playground(folder: Path) -> None:
     )
     shutil.copy(SCRIPT, folder)
     for name in _VENDOR:
-        shutil.copy(HERE.parent / "node_modules" / name, folder / "vendor")
+        shutil.copy(npm.PACKAGES / name, folder / "vendor")
     shutil.copy(
-        HERE.parent / "node_modules/@huggingface/tokenizers/LICENSE",
+        npm.PACKAGES / "@huggingface/tokenizers/LICENSE",
         folder / "vendor/tokenizers.LICENSE",
     )
     for model in MODELS:

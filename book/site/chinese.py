@@ -3,10 +3,8 @@
 Its anchors come from the English build, which must come first.
 """
 
-import json
 import pickle
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
 from book.chapters import ROOT
-from book.translation import catalogue, drawings, messages
+from book.translation import catalogue, messages
 
 
 def _is_translated(page: str) -> bool:
@@ -25,24 +23,9 @@ def _is_translated(page: str) -> bool:
 
 
 def translate(app: Sphinx, page: str, source: list[str]) -> None:
-    entries = catalogue.Catalogue(Path(page).name)
-    if page.startswith("nbs/"):
-        notebook = json.loads(source[0])
-        notebook["cells"] = list(entries.cells(notebook["cells"]))
-        source[0] = json.dumps(notebook)
-    elif _is_translated(page):
-        source[0] = entries.page(source[0])
-
-
-def translate_outputs(app: Sphinx, page: str, source: list[str]) -> None:
-    if page.startswith("nbs/"):
-        notebook, words = json.loads(source[0]), catalogue.Catalogue(Path(page).name).labels
-        drawings.change_each(notebook, partial(drawings.translated, words=words))
-        for cell in notebook["cells"]:
-            for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-                if "text/html" in data:
-                    data["text/html"] = messages.displayed("".join(data["text/html"]))
-        source[0] = json.dumps(notebook)
+    """The pages in Markdown. A chapter comes translated from `editions`."""
+    if Path(page).name in catalogue.DOCS:
+        source[0] = catalogue.Catalogue(Path(page).name).page(source[0])
 
 
 class BorrowAnchors(SphinxTransform):
@@ -95,7 +78,6 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_css_file("words.css")
     app.connect("builder-inited", write_words, priority=600)
     app.connect("source-read", translate, priority=100)
-    app.connect("source-read", translate_outputs, priority=900)
     app.connect("doctree-read", name_parts, priority=100)
     app.connect("html-page-context", say_who_translated, priority=400)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

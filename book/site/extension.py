@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from book import chapters, outputs
+from book import chapters, editions, npm
 from book.site.notebook_copies import colab_link
 from book.translation import catalogue
 
@@ -26,12 +26,10 @@ def _is_chinese(app: Sphinx) -> bool:
 
 def add_outputs(app: Sphinx, page: str, source: list[str]) -> None:
     if page.startswith("nbs/"):
-        notebook = json.loads(source[0])
         try:
-            outputs.fill_in(Path(page).name, notebook, chinese=_is_chinese(app))
+            source[0] = json.dumps(editions.chapter(Path(page).name, _is_chinese(app)))
         except LookupError as error:
             logging.getLogger(__name__).warning(f"{error}: see `make record`", location=page)
-        source[0] = json.dumps(notebook)
 
 
 def read_again(app: Sphinx, *changes: Any) -> list[str]:
@@ -151,11 +149,8 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], t
 
 
 def copy_assets(app: Sphinx) -> None:
-    static, katex = Path(app.outdir, "_static"), HERE.parent / "node_modules/katex"
-    shutil.copytree(HERE / "static", static, dirs_exist_ok=True)
-    shutil.copytree(katex / "dist/fonts", static / "katex/fonts", dirs_exist_ok=True)
-    for name in ("dist/katex.min.css", "LICENSE"):
-        shutil.copy(katex / name, static / "katex")
+    shutil.copytree(HERE / "static", static := Path(app.outdir, "_static"), dirs_exist_ok=True)
+    npm.copy("katex", ["dist/katex.min.css", "dist/fonts"], static)
 
 
 def leave_search_to_pagefind(app: Sphinx) -> None:

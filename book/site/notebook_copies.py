@@ -11,7 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from book import chapters
@@ -47,26 +47,15 @@ def colab_link(name: str) -> str | None:
     return f"https://colab.research.google.com/github/{found[1]}/blob/{BRANCH}/{name}"
 
 
-def _address() -> tuple[str, str]:
-    """What a copy installs, which is the very commit that it came from, and the site's address."""
-    package = repository() and f"git+{repository()}@{_head()}"
-    return package, os.environ.get("ANNOTATED_TRANSFORMER_SITE", "").rstrip("/")
-
-
 @cache
 def _head() -> str:
     return _git("rev-parse", "HEAD")
 
 
 def write(path: Path, notebook: Notebook, chinese: bool) -> None:
-    """Its links lead to the site. With no site to lead to, only their words are left."""
-    package, site = _address()
-
-    def link(found: re.Match[str]) -> str:
-        page = f"{'docs' if found['kind'] == 'md' else 'nbs'}/{found['name']}.html"
-        address = f"{site}/{'zh/' * (chinese and found['up'] != '../')}{page}{found['anchor']}"
-        return f"[{found['words']}]({address})" if site else found["words"]
-
+    """It installs the very commit that it came from, and its links lead to the site."""
+    package = repository() and f"git+{repository()}@{_head()}"
+    link = partial(chapters.link_to_site, chinese=chinese)
     cells = []
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":

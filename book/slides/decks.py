@@ -15,16 +15,13 @@ from string import Template
 
 from markdown_it.token import Token
 
-from book.chapters import ROOT
+from book import npm
+from book.chapters import FENCE, ROOT
 from book.slides import taking
 from book.translation import catalogue, messages
 
 HERE = Path(__file__).parent
 _NUMBER = r"\d+(?:[.,]\d+)*"
-_FILES = {
-    "reveal.js": ["dist/reveal.js", "dist/reveal.css", "dist/plugin/notes.js", "LICENSE"],
-    "katex": ["dist/katex.min.js", "dist/katex.min.css", "dist/fonts", "LICENSE"],
-}
 
 
 def numbers() -> list[str]:
@@ -47,8 +44,7 @@ def strays(text: str) -> Iterator[str]:
         for cell in taking.chapter(number, False)["cells"]:
             printed = [o.get("text", "") for o in cell.get("outputs", [])]
             known += " ".join(map("".join, [cell["source"], *printed])).replace("{,}", ",") + " "
-    words = re.sub(r"^```.*?^```|^# .*?$", "", text, flags=re.MULTILINE | re.DOTALL)
-    words = words.replace("{,}", ",")
+    words = re.sub(r"^# .*", "", FENCE.sub("", text), flags=re.MULTILINE).replace("{,}", ",")
     yield from sorted(set(re.findall(_NUMBER, words)) - set(re.findall(_NUMBER, known)))
     for vector in re.findall(r"\(-?[\d.]+(?:,-?[\d.]+)+\)", _plain(words)):
         if vector not in _plain(known):
@@ -82,13 +78,10 @@ def _page(template: str, title: str, body: str, chinese: bool) -> str:
 def build(site: Path, chinese: bool, only: str | None = None) -> None:
     """Into `slides/` of that edition of `site`. The folder needs nothing outside itself."""
     (out := site / ("zh" * chinese) / "slides").mkdir(parents=True, exist_ok=True)
-    for package, files in _FILES.items():
-        (out / "lib" / package).mkdir(parents=True, exist_ok=True)
-        for path in (ROOT / "book/node_modules" / package / file for file in files):
-            if path.is_dir():
-                shutil.copytree(path, out / "lib" / package / path.name, dirs_exist_ok=True)
-            else:
-                shutil.copy(path, out / "lib" / package)
+    npm.copy(
+        "reveal.js", ["dist/reveal.js", "dist/reveal.css", "dist/plugin/notes.js"], out / "lib"
+    )
+    npm.copy("katex", ["dist/katex.min.js", "dist/katex.min.css", "dist/fonts"], out / "lib")
     shutil.copytree(HERE / "static", out / "lib", dirs_exist_ok=True)
     (out / "lib/words.js").write_text(messages.script() * chinese, "utf-8")
     labels, links = catalogue.labels(chinese=chinese), []

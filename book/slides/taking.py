@@ -27,7 +27,6 @@ from pygments.lexers import PythonLexer
 from annotated_transformer.toolkit.views import vector
 from book import chapters, editions, solutions
 from book.chapters import Cell, Notebook
-from book.translation import messages
 
 
 def markdown() -> MarkdownIt:
@@ -57,13 +56,11 @@ def _sized(markup: str, text: str) -> str:
     return f'<div style="--columns: {max(map(len, lines))}; --lines: {len(lines)}">{markup}</div>'
 
 
-def _figure(cell: Cell, place: int, band: list[int], chinese: bool) -> str:
+def _figure(cell: Cell, place: int, band: list[int]) -> str:
     kinds = {"image/svg+xml", "text/html"}
     data = [o["data"] for o in cell["outputs"] if kinds & o.get("data", {}).keys()][place]
     if "text/html" in data:
-        markup = "".join(data["text/html"])
-        markup = messages.displayed(markup) if chinese else markup
-        return f'<div class="moving"><div>{markup}</div></div>'
+        return f'<div class="moving"><div>{"".join(data["text/html"])}</div></div>'
     alt = html.escape(cell["metadata"]["mystnb"]["image"]["alt"])
     drawing = "".join(data["image/svg+xml"])
     source = vector.address(_band(drawing, *band) if band else drawing)
@@ -93,7 +90,7 @@ def _taken(kind: str, number: str, key: str, which: str, chinese: bool) -> str:
         return _code(number, key, solved=kind == "code")
     cell = {cell["id"]: cell for cell in chapter(number, chinese)["cells"]}[key]
     if kind == "figure":
-        return _figure(cell, place, band, chinese)
+        return _figure(cell, place, band)
     if kind == "output":
         texts = [o.get("text") or o["data"]["text/plain"] for o in cell["outputs"]]
         text = "".join(texts[place]).rstrip()

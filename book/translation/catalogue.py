@@ -23,7 +23,6 @@ PAGES = {name: f"docs/{name}.md" for name in DOCS} | {"homework": "book/homework
 PAGES |= {f"slides_{p.stem}": f"slides/{p.name}" for p in sorted(ROOT.glob("slides/*.md"))}
 CODE = "<!-- code -->"  # stands for a block of code, which the editions share
 _FIELDS = ("english", "text")
-_FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
 _LABELS = {
     "title": "The Transformer, equation by equation",
     "footer": (
@@ -109,7 +108,7 @@ class Passage:
 
 
 def _passage(key: str, text: str) -> Passage:
-    return Passage(key, _FENCE.sub(CODE, text).strip())
+    return Passage(key, chapters.FENCE.sub(CODE, text).strip())
 
 
 def _of_cell(cell: dict[str, Any]) -> Passage | None:
@@ -224,7 +223,7 @@ class Catalogue:
 
     def _translated(self, key: str, source: str) -> str:
         if entry := self.entry(_passage(key, source)):
-            blocks = iter(_FENCE.findall(source))
+            blocks = iter(chapters.FENCE.findall(source))
             return re.sub(CODE, lambda _: next(blocks), entry["text"].strip())
         return f"{self._stale()}\n\n{source}"
 

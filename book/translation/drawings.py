@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from book import npm
 from book.chapters import ROOT, Notebook
 
 _SVG, _LINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
@@ -29,7 +30,7 @@ def fonts() -> Path:
     """A folder with the Chinese font, which npm has only in a form for browsers."""
     from fontTools.ttLib import TTFont
 
-    source, folder = ROOT / "book/node_modules/@fontsource/noto-sans-sc/files", ROOT / "build/fonts"
+    source, folder = npm.PACKAGES / "@fontsource/noto-sans-sc/files", ROOT / "build/fonts"
     folder.mkdir(parents=True, exist_ok=True)
     for weight, style in [(400, "Regular"), (700, "Bold")]:
         if not (path := folder / f"{style}.ttf").exists():

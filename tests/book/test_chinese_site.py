@@ -54,7 +54,9 @@ def test_no_tooltip_is_english(site):
     page, _ = watched_page(browser, address)
     page.goto(f"{address}zh/nbs/04_attention.html")
     hints = "all => all.flatMap(e => [e.title, e.ariaLabel, e.dataset?.bsOriginalTitle])"
-    assert {hint for hint in page.locator("*").evaluate_all(hints) if hint and hint.isascii()} == set()
+    assert {
+        hint for hint in page.locator("*").evaluate_all(hints) if hint and hint.isascii()
+    } == set()
     page.close()
 
 

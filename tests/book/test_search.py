@@ -20,7 +20,9 @@ def results(site):
     def search(query, chinese=False):
         page.goto(f"{address}{'zh/' * chinese}search.html?q={quote(query)}")
         page.wait_for_selector("#search-results:not([aria-busy])", state="attached")
-        found = "all => all.map(li => [li.firstChild.getAttribute('href'), li.lastChild.textContent])"
+        found = (
+            "all => all.map(li => [li.firstChild.getAttribute('href'), li.lastChild.textContent])"
+        )
         return dict(page.locator("#search-results li").evaluate_all(found))
 
     yield search
@@ -81,4 +83,6 @@ def test_odd_queries_stay_text(results):
 def test_every_name_belongs_to_a_section(built_book):
     for page, sections in index.names().items():
         (path,) = SITE.glob(f"*/{page}.html")
-        assert sections.keys() <= set(re.findall(r'<section [^>]*id="(.*?)"', path.read_text("utf-8")))
+        assert sections.keys() <= set(
+            re.findall(r'<section [^>]*id="(.*?)"', path.read_text("utf-8"))
+        )

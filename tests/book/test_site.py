@@ -62,7 +62,11 @@ def opened(site):
     pages = []
 
     def open_page(name, width, **options):
-        pages.append(watched_page(browser, (address, "blob:"), viewport={"width": width, "height": 700}, **options))
+        pages.append(
+            watched_page(
+                browser, (address, "blob:"), viewport={"width": width, "height": 700}, **options
+            )
+        )
         pages[-1][0].goto(address + name)
         return pages[-1][0]
 
@@ -74,7 +78,9 @@ def opened(site):
 
 def test_on_a_laptop_the_code_is_large_and_the_present_chapter_in_sight(opened):
     page = opened("nbs/44_ladder.html", 1280)
-    size = page.locator(".cell_input pre:visible").first.evaluate("e => getComputedStyle(e).fontSize")
+    size = page.locator(".cell_input pre:visible").first.evaluate(
+        "e => getComputedStyle(e).fontSize"
+    )
     assert float(size.removesuffix("px")) >= 13
     assert 0 < page.locator(".bd-sidebar-primary a.current").bounding_box()["y"] < 650
 
@@ -84,7 +90,9 @@ def test_on_a_phone_the_drawer_closes_after_a_tap(opened):
     page.locator(".secondary-toggle:visible").click()
     page.locator("dialog[open] a", has_text="Why three matrices?").click()
     page.wait_for_selector("dialog[open]", state="detached")
-    page.wait_for_function("Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 200")
+    page.wait_for_function(
+        "Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 200"
+    )
 
 
 def test_the_capstones_curves_can_be_enlarged(opened):
@@ -117,7 +125,10 @@ def test_the_switch_of_language_keeps_the_readers_place(opened):
     page = opened("nbs/04_attention.html", 1280)
     share = "e => -e.getBoundingClientRect().top / e.offsetHeight"
     section = page.locator("#all-the-tokens-at-once")
-    section.evaluate("e => scrollBy({top: e.getBoundingClientRect().top + e.offsetHeight / 2, behavior: 'instant'})")
+    section.evaluate(
+        "e => scrollBy({top: e.getBoundingClientRect().top + e.offsetHeight / 2,"
+        " behavior: 'instant'})"
+    )
     page.get_by_role("link", name="中文", exact=True).click()
     page.wait_for_url("**/zh/**")
     page.wait_for_function(f"Math.abs(({share})(document.querySelector(':target')) - 0.5) < 0.1")

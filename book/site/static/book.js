@@ -9,7 +9,9 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   // The other edition opens at the same section, and as far into it.
-  const parts = [...document.querySelectorAll("article section > :not(section, .translation-notice)")];
+  const parts = [
+    ...document.querySelectorAll("article section > :not(section, .translation-notice)"),
+  ];
   for (const link of document.querySelectorAll("a.edition")) {
     link.addEventListener("click", () => {
       const top = parts.find((part) => part.getBoundingClientRect().bottom > 120);
@@ -30,7 +32,8 @@ addEventListener("DOMContentLoaded", () => {
 
   // On a phone, the drawer of sections closes once one is chosen.
   addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest("a[href*='#']")) target.closest("dialog")?.close();
+    if (target instanceof Element && target.closest("a[href*='#']"))
+      target.closest("dialog")?.close();
   });
 
   // A browser will not open a picture that is held in its own address, so it gets another.

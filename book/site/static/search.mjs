@@ -4,7 +4,9 @@ import { joined, terms } from "./terms.mjs";
 
 const SHOWN = 15;
 const results = /** @type {HTMLElement} */ (document.getElementById("search-results"));
-const field = /** @type {HTMLInputElement} */ (document.querySelector(".bd-search-container input"));
+const field = /** @type {HTMLInputElement} */ (
+  document.querySelector(".bd-search-container input")
+);
 
 /** @param {string} query */
 async function search(query) {
