@@ -1,7 +1,7 @@
 // The PDF's layout. This is a template of pandoc's, so a dollar sign is written twice.
 #let (blue, orange, grey) = (rgb("#0072b2"), rgb("#e69f00"), luma(90))
 #let fallback = ("Noto Sans SC", "DejaVu Sans", "DejaVu Sans Mono")
-#let chinese = "$lang$" == "zh-CN"
+#let chinese = "$lang$" == "zh-Hans"
 #let serif = if chinese { (name: "Libertinus Serif", covers: "latin-in-cjk") } else { "Libertinus Serif" }
 #set document(title: [$title$], author: "$author$")
 #set text(font: (serif, ..fallback), size: if chinese { 10pt } else { 11pt }, lang: "$lang$".slice(0, 2))

@@ -32,7 +32,7 @@ def build(site: Path, chinese: bool) -> None:
     about = {
         "title": labels["title"],
         "author": labels["author"],
-        "lang": "zh-CN" if chinese else "en",
+        "lang": "zh-Hans" if chinese else "en",
     }
     about |= {"toc-title": labels["contents"], "rights": labels["notice"]}
     about |= {"exported": labels["exported"], "translated": labels["translated"] * chinese}

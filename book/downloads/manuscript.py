@@ -46,8 +46,9 @@ class Manuscript:
 
     def _drawing(self, drawing: str, alt: str) -> str:
         self.drawn += 1
-        plain = re.sub(r' data-label="[^"]*"', "", drawing)
-        plain = re.sub(r'(<path id="[^"]*") (?=transform)', r'\1 d="" ', plain)  # for EPUBCheck
+        # EPUBCheck refuses our labels, two equal pictures' one name, and a path that is empty.
+        plain = re.sub(r' (data-label="[^"]*"|id="image\w+")', "", drawing)
+        plain = re.sub(r"<path (?![^>]*\bd=)", '<path d="" ', plain)
         (self.folder / f"{self.drawn}.svg").write_text(plain, "utf-8")
         alt = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", alt)
         return f"::: drawing\n![{alt}]({self.drawn}.svg)\n:::"
