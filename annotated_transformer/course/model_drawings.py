@@ -59,10 +59,12 @@ def clocks(encoding: Tensor) -> None:
     """A row of clocks for each position. A hand's tip is a pair of columns, (sin, cos)."""
     tips = encoding.unflatten(1, (-1, 2))
     rows, hands = tips.shape[:2]
-    ax = canvas(1.05 * hands + 1, 0.9 * rows + 0.4, (-3.6, 3.4 * hands - 1.6), (0.9 - 3 * rows, 2))
+    ax = canvas(
+        1.05 * hands + 1, 0.9 * rows + 0.4, (-3.6, 3.4 * hands - 1.6), (0.9 - 3 * rows, 2.7)
+    )
     ax.set_aspect("equal")
     for hand in range(hands):
-        text(ax, 3.4 * hand, 1.6, f"dimensions {2 * hand}, {2 * hand + 1}", size=8)
+        text(ax, 3.4 * hand, 1.9, f"dimensions\n{2 * hand}, {2 * hand + 1}", size=8)
         for position, (sin, cos) in enumerate(tips[:, hand].tolist()):
             x, y = 3.4 * hand, -3.0 * position
             ax.add_patch(Circle((x, y), 1, fill=False, color="#888888"))

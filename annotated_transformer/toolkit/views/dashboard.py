@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
+from statistics import median
 from typing import Any
 
 from babel.dates import format_timedelta
@@ -112,11 +113,13 @@ class Dashboard:
         self._show()
 
     def _figures(self) -> list[str]:
-        training = [row for row in self.rows[-3:] if "loss" in row][-1:]
+        training = [row for row in self.rows[-9:] if "loss" in row]
         valid = next((row for row in reversed(self.rows) if "valid_loss" in row), None)
+        # One row's few steps may have shared their time with a save.
+        speed = median([row["tokens_per_second"] for row in training] or [0])
         lines = [
-            f"Training loss {row['loss']:.2f}, {row['tokens_per_second']:,.0f} tokens a second"
-            for row in training
+            f"Training loss {row['loss']:.2f}, {speed:,.0f} tokens a second"
+            for row in training[-1:]
         ]
         return lines + ([f"At step {valid['step']:,}: {validation_line(valid)}"] if valid else [])
 

@@ -100,3 +100,11 @@ def test_the_time_left_counts_this_sitting_alone(monkeypatch):
 def test_a_bad_sample_is_refused(tmp_path, sample):
     with pytest.raises(at.InputError, match="sample"):
         at.train(PAIRS, tmp_path, steps=1, settings=TINY, sample=sample)
+
+
+def test_a_pause_in_the_last_steps_is_not_shown_as_the_speed():
+    dashboard = Dashboard()
+    dashboard.rows = [
+        {"loss": 2, "tokens_per_second": speed} for speed in (900, 1000, 950, 1000, 60)
+    ]
+    assert dashboard._figures() == ["Training loss 2.00, 950 tokens a second"]
