@@ -17,10 +17,9 @@ LINK = re.compile(
     r"\[(?P<words>(?:[^][]|\[[^][]*\])*)\]"
     r"\((?P<up>\.\./(?:docs/|nbs/)?)?(?P<name>\w+)\.(?P<kind>ipynb|md)(?P<anchor>[#\w-]*)\)"
 )
-# A cell that only imports, or sets the seed.
-IMPORTS = re.compile(
-    r"(?:(?:from |import |torch\.manual_seed|    \w+,$|\)$|$).*+\n?)+", re.MULTILINE
-)
+# A cell that only imports, or sets the seed, the threads or the device.
+_SETS_UP = r"torch\.(?:manual_seed|set_)|tune_cpu|published_models\.install|device = torch\.device"
+IMPORTS = re.compile(rf"(?:(?:from |import |{_SETS_UP}|    \w+,$|\)$|$).*+\n?)+", re.MULTILINE)
 # A block of code in Markdown.
 FENCE = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 # An exercise's folded answer: what it is called, and its text.

@@ -48,6 +48,10 @@
   block(above: 0pt, stroke: (left: 2pt + blue), body)
 }
 #let note(body) = block(text(size: 9pt, fill: grey, body))
+// It takes no room, so it stays on its question's page.
+#let pointer(body) = block(
+  width: 100%, above: 0pt, below: 2em, place(right, dy: 0.55em, text(size: 9pt, body)),
+)
 #show quote.where(block: true): it => block(
   stroke: (left: 2pt + orange), inset: (left: 10pt, y: 3pt), it.body,
 )
@@ -67,6 +71,7 @@
 #show table.cell: set align(left)
 #set table.cell(breakable: false)
 #show table.cell.where(y: 0): strong
+#show figure: set block(breakable: true)
 #show figure.where(kind: table): it => layout(room => {
   set block(breakable: measure(it.body, width: room.width).height > 9cm)
   block(width: 100%, it.body)

@@ -41,6 +41,9 @@ class Manuscript:
             part = re.sub(r"^# (.*)", rf"# {number}\1 {{#page-{name}}}", part, flags=re.MULTILINE)
             part = re.sub(r"^#(?=#* )", "##", part, flags=re.MULTILINE)
             part = re.sub(r"\\tag\{(\w+)\}", r"\\qquad (\1)", part).replace(r"\allowbreak", "")
+            part = re.sub(
+                r"\d+(\{,\}\d+)+", lambda n: rf"\text{{{n[0]}}}".replace("{,}", ","), part
+            )
             parts[2 * place] = part.replace(r"& \text", r"& \quad \text")
         return "".join(parts)
 
@@ -49,6 +52,8 @@ class Manuscript:
         # EPUBCheck refuses our labels, two equal pictures' one name, and a path that is empty.
         plain = re.sub(r' (data-label="[^"]*"|id="image\w+")', "", drawing)
         plain = re.sub(r"<path (?![^>]*\bd=)", '<path d="" ', plain)
+        # Chrome's viewer snaps an upright rectangle to its pixels, which makes a point a comma.
+        plain = plain.replace("scale(0.015625)", "scale(0.015625) rotate(0.01)")
         (self.folder / f"{self.drawn}.svg").write_text(plain, "utf-8")
         alt = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", alt)
         return f"::: drawing\n![{alt}]({self.drawn}.svg)\n:::"
@@ -78,10 +83,10 @@ class Manuscript:
             nonlocal exercise, title
             exercise = [exercise, *re.findall(r"\*\*(\d+)\.", found.string[: found.start()])][-1]
             key = f"{name}-{exercise}"
-            lead = f"[**{self.labels['exercise']} {exercise}**](#exercise-{key})"
-            self.answers += [title, f"[]{{#answer-{key}}}{lead}", self._prose(found[2], name)]
+            lead = f"#### [{self.labels['exercise']} {exercise}](#exercise-{key}) {{#answer-{key}}}"
+            self.answers += [title, lead, self._prose(found[2], name)]
             title = ""  # it stands above the chapter's first answer only
-            return f"[]{{#exercise-{key}}}[→ {found[1]}](#answer-{key})\n\n"
+            return f"::: pointer\n[]{{#exercise-{key}}}[→ {found[1]}](#answer-{key})\n:::\n\n"
 
         for cell in notebook["cells"]:
             text, tags = "".join(cell["source"]), cell["metadata"].get("tags", [])

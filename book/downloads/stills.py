@@ -49,7 +49,9 @@ def still(markup: str, chinese: bool) -> Still:
         return Still(_picture(image), str(image["alt"]), labels["still-moving"])
     if image := page.select_one(".training-run img"):
         spans = [span.text for span in page.select("span")]
-        lines = [div.text for div in page.select(".training-run > div") if not div.span]
+        lines = [
+            div.text for div in page.select(".training-run > div") if not div.find(["span", "samp"])
+        ]
         lines += [f"{a:12}{b}" for a, b in zip(spans[::2], spans[1::2], strict=True)]
         return Still(_picture(image), str(image["alt"]), "", "\n".join(lines))
     raise ValueError(f"there is no still picture for the output {markup[:80]!r}")

@@ -40,7 +40,7 @@ def test_the_pdf_keeps_to_its_margins_and_has_its_answers_at_the_back(edition):
         text = page.get_textpage()
         texts.append(text.get_text_range())
         for left, bottom, right, top in map(text.get_rect, range(text.count_rects())):
-            if left < MARGIN - 8 or right > page.get_width() - MARGIN + 8:
+            if left < MARGIN - 8 or right > page.get_width() - MARGIN + 8 or bottom < MARGIN / 2:
                 beyond.append((number, text.get_text_bounded(left, bottom, right, top)))
     assert beyond == []
     assert [
@@ -50,7 +50,7 @@ def test_the_pdf_keeps_to_its_margins_and_has_its_answers_at_the_back(edition):
     ] == []
     # Each pointer to an answer names a page at the back, and each answer points to its question.
     back = starts[labels["answers"]]
-    pointers = [int(n) for n in re.findall(r"^→ ?\S+\s?\[(\d+)\]", "\n".join(texts[:back]), re.M)]
+    pointers = [int(n) for n in re.findall(r"→ ?\S+\s?\[(\d+)\]", "\n".join(texts[:back]), re.M)]
     assert len(pointers) == ANSWERS
     assert min(pointers) > back
     found = Counter(
