@@ -50,7 +50,7 @@ def shares(call: Callable[[], object], kinds: Mapping[str, str]) -> dict[str, fl
         kind: 100 * sum(t for name, t in seconds.items() if part in name) / seconds.total()
         for kind, part in kinds.items()
     }
-    return found | {"other passes over memory": 100 - sum(found.values())}
+    return found | {"everything else": 100 - sum(found.values())}
 
 
 def stepping(learn: Learn, updates: Iterable[Update]) -> Callable[[], object]:

@@ -15,9 +15,9 @@ from .evaluation import TestSet, open_test_set
 from .search.options import DecodeOptions, decode_options
 from .translator import Translator
 
-_RESAMPLES = 1000
-_MAX_SOURCES = 20_000  # sacreBLEU holds every resample at once
-_FEWEST = 20  # translations that differ. Resampling fewer says little about other sentences.
+_TRIALS = 10_000
+_MAX_SOURCES = 20_000  # sacreBLEU holds every trial at once
+_FEWEST = 20  # translations that differ. Shuffling fewer says little about other sentences.
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,10 @@ def compare_on(
         return Comparison(*scores, 1.0, 1.0, differing)
     metrics = {"BLEU": bleu_metric(test_set.references, test_set.lang), "chrF": CHRF()}
     references = [test_set.references, *test_set.others]
-    test = PairedTest([("against", theirs), ("model", ours)], metrics, references, "bs", _RESAMPLES)
+    # Not its paired bootstrap, which gives equal models p < 0.05 about one time in nine.
+    test = PairedTest([("against", theirs), ("model", ours)], metrics, references, "ar", _TRIALS)
     results = [pair for name, pair in test()[1].items() if name != "System"]
-    # With no gap at all, sacreBLEU finds no resample with a larger one, and gives its lowest p.
+    # With no gap at all, sacreBLEU may find no trial with a larger one, and gives its lowest p.
     bleu_p, chrf_p = (1.0 if a.score == b.score else float(b.p_value) for a, b in results)
     return Comparison(*scores, bleu_p, chrf_p, differing)
 
@@ -86,9 +87,9 @@ def compare(
     split: bool = True,
     raw: bool = False,
 ) -> Comparison:
-    """Score two models on one corpus, and test the gap by sacreBLEU's paired bootstrap.
+    """Score two models on one corpus, and test the gap by sacreBLEU's approximate randomisation.
 
-    It makes 1,000 resamples, of at most 20,000 sources. The other arguments are as in `evaluate`.
+    It makes 10,000 trials, on at most 20,000 sources. The other arguments are as in `evaluate`.
     """
     options = decode_options(split, raw, beam_size=beam_size, length_penalty=length_penalty)
     return compare_on(open_test_set(corpus, [translator, against]), translator, against, options)

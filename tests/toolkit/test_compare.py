@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import annotated_transformer as at
+from annotated_transformer.toolkit import evaluation
 from annotated_transformer.toolkit.runs.metrics import read_metrics
 from tests.helpers import PAIRS, ROOT, write_tsv
 
@@ -24,9 +25,9 @@ def test_it_agrees_with_sacrebleus_own_command(lab_run, command, tmp_path):
     }
     for name, lines in files.items():
         (tmp_path / name).write_text("\n".join(lines) + "\n", "utf-8")
-    line = "-m sacrebleu reference -i b a -m bleu chrf --paired-bs -f text -w 4"
+    line = "-m sacrebleu reference -i b a -m bleu chrf --paired-ar -f text -w 4"
     table = subprocess.check_output([sys.executable, *line.split()], cwd=tmp_path).decode()
-    wanted = re.findall(r"[0-9.]+(?= \([0-9])|(?<=p = )[0-9.]+", table)
+    wanted = re.findall(r"(?<= )[0-9]+\.[0-9]{4}\b", table)
     data = write_tsv(tmp_path / "a.tsv", pairs)
     ours = json.loads(
         command("evaluate", data, "--model", lab_run, "--against", OTHER, "--json")[1]
@@ -44,6 +45,23 @@ def test_a_real_gap_is_told_from_none(lab_run):
     assert better.scores == at.evaluate(translator, PAIRS[:60], 1)
     assert better.bleu_p < 0.01
     assert "more than the luck" in str(better)
+
+
+def test_a_gap_of_next_to_nothing_is_what_luck_nearly_always_makes(lab_run, monkeypatch):
+    translators = [at.Translator.load(lab_run), at.Translator.load(lab_run)]
+    german = [f"{n} Hunde schlafen heute" + " sehr" * (n % 7) + " im Garten" for n in range(280)]
+    for side, translator in enumerate(translators):  # each spoils every other sentence
+        written = [
+            text.replace("heute", "x") if n % 2 == side else text for n, text in enumerate(german)
+        ]
+        written[side] += " x" * side
+        monkeypatch.setattr(translator, "written", written, raising=False)
+    monkeypatch.setattr(
+        evaluation.TestSet, "translated_by", lambda self, model, options: model.written
+    )
+    found = at.compare(*translators, [(f"dog {n}", text) for n, text in enumerate(german)])
+    assert 0 < abs(found.scores.bleu - found.against.bleu) < 0.1
+    assert found.bleu_p > 0.9
 
 
 @pytest.mark.parametrize("pairs", [PAIRS[:2], PAIRS[:10], PAIRS[:2] * 30])
