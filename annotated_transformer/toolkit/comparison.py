@@ -50,7 +50,7 @@ class Comparison:
         if 0 < self.differing < _FEWEST:
             return f"too few to say: {self.differing} translations differ, and it takes {_FEWEST}"
         luck = "more than the luck of the test set" if p < 0.05 else "which could be luck"
-        return f"p = {p:.3f}, {luck}"
+        return f"p = {p:.3f}, {luck}" if p >= 0.001 else f"p < 0.001, {luck}"
 
 
 def compare_on(

@@ -44,7 +44,7 @@ def test_a_real_gap_is_told_from_none(lab_run):
     assert (same.bleu_p, same.chrf_p, str(same).count("could be luck")) == (1, 1, 2)
     assert better.scores == at.evaluate(translator, PAIRS[:60], 1)
     assert better.bleu_p < 0.01
-    assert "more than the luck" in str(better)
+    assert "p < 0.001, more than the luck" in str(better)
 
 
 def test_a_gap_of_next_to_nothing_is_what_luck_nearly_always_makes(lab_run, monkeypatch):
