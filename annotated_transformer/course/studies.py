@@ -78,4 +78,4 @@ class Results:
         """The change in the mean, and whether the two sets of seeds lie apart."""
         ours, theirs = (self.values(key)[each] for each in (name, base))
         apart = min(ours) > max(theirs) or max(ours) < min(theirs)
-        return f"{mean(ours) - mean(theirs):+.2f}, {'apart' if apart else 'overlapping'}"
+        return f"{mean(ours) - mean(theirs):+z.2f}, {'apart' if apart else 'overlapping'}"
