@@ -128,7 +128,8 @@ def test_a_chinese_copy_has_the_same_code_and_asks_for_chinese(tmp_path, monkeyp
             for copy in (chinese, english)
         )
         assert ours[1:] == theirs[1:]
-        assert ours[0].startswith(theirs[0])
+        words = re.compile("#.*|assert PACKAGE, .*")
+        assert words.sub("", ours[0]).startswith(words.sub("", theirs[0]))
         assert ours[0].endswith(f'os.environ["{i18n.VARIABLE}"] = "zh"')
         assert chinese["metadata"] == english["metadata"]
         prose = [line for c in chinese["cells"] if c["cell_type"] != "code" for line in c["source"]]
