@@ -53,7 +53,7 @@ SHRUNK = {
     "33_parallel": QUICKLY | {"1024 // length, length": "1, 2"},
     "34_table1": {"[8, 32, 128, 512, 2048, 8192]": "[8, 32]"},
     "41_heads": {'"tatoeba:valid"': '"lab:valid"', "[:600]": "[:4]"},
-    "42_patching": {", 8)": ", 2)", ", 24)": ", 2)"},
+    "42_patching": {", 8)": ", 2)", '"James"], 24': '"James"], 2'},
     "49_conclusion": {},  # it is short, and draws a tree that the model got right
     "37_gpt2": NARROW,
     "38_bert": NARROW,
