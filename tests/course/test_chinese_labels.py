@@ -17,7 +17,8 @@ from book.translation import messages
 from tests.course.test_exercises import BUGGY, MISTAKES, marked
 from tests.course.test_interactive import STICKING_OUT
 
-NAMES = {"JavaScript", "Tab", "BOS", "EOS", "sin", "cos", "log"}
+NAMES = {"JavaScript", "Tab", "Page", "Down", "PAD", "BOS", "EOS"}
+NAMES |= {"sin", "cos", "log", "logit", "ReLU"}
 EXAMPLES = {*example.SOURCE, *(word for choices in NEXT.values() for word in choices)}
 # The texts in and under an element, with those for screen readers and those that hovering shows.
 TEXTS = """element => [...element.shadowRoot.querySelectorAll(":not(style)")].flatMap((part) => [
