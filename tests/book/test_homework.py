@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 import re
 import time
 
@@ -131,6 +132,42 @@ def test_a_class_with_wrong_and_broken_submissions(tmp_path, monkeypatch):
     assert all("not a notebook" in row["not marked"] for row in rows.values())
     with pytest.raises(SystemExit, match="your corrections"):
         marking.mark(tmp_path, tmp_path / "in", None, 1)
+
+
+@pytest.mark.slow
+def test_a_class_of_thirty_gets_the_marks_that_it_earned(tmp_path):
+    assignment.make(["04", "05"], tmp_path, 3, chinese=False)
+    names = list(json.loads((tmp_path / assignment.KEY).read_bytes())["answers"])
+    mistakes = {  # no other answer calls any of these
+        "by_hand_04_1": "by_hand_04_1 = [1, 1]",
+        "by_hand_05_1": "by_hand_05_1 = 'no idea'",
+        "mix_values": "def mix_values(*given): return given[0]",
+        "attend_to_past": "def attend_to_past(*given): raise ValueError",
+        "window_mask": "def window_mask(n, *more): return torch.ones(n, n).bool()",
+    }
+    files, missed, rng = {}, {}, random.Random(0)
+    for i in range(8):
+        wrong, left = rng.sample(list(mistakes), 1 + i % 3), rng.sample(list(mistakes), 1 + i % 5)
+        files[f"right {i}.ipynb"] = solved(tmp_path)
+        files[f"wrong {i}.ipynb"] = solved(tmp_path, more=[mistakes[name] for name in wrong])
+        files[f"partial {i}.ipynb"] = solved(tmp_path, left)
+        missed |= {f"right {i}.ipynb": [], f"wrong {i}.ipynb": wrong, f"partial {i}.ipynb": left}
+    broken = {
+        "endless.ipynb": (solved(tmp_path, more=["while True: pass"]), "had not ended"),
+        "crash.ipynb": (solved(tmp_path, more=["import os; os.abort()"]), "Kernel died"),
+        "greedy.ipynb": (solved(tmp_path, more=["x = torch.ones(10**9); x.cumsum(0)"]), "memory"),
+        "cut short.ipynb": (solved(tmp_path)[:999], "not a notebook"),
+        "empty.ipynb": (b"", "not a notebook"),
+        "essay.pdf": (b"%PDF-1.7 \xff", "not a notebook"),
+    }
+    rows = marked(tmp_path, files | {name: data for name, (data, _) in broken.items()}, 60)
+    assert len(rows) == 30
+    for file, lost in missed.items():
+        assert {name for name in names if rows[file][name] == "0"} == set(lost), file
+        assert all(f"{name}: " in rows[file]["feedback"] for name in lost)
+        assert rows[file]["total"] == str(len(names) - len(lost))
+    for file, (_, reason) in broken.items():
+        assert (rows[file]["total"], reason in rows[file]["not marked"]) == ("0", True), file
 
 
 @pytest.mark.parametrize(("limit", "said"), [("seconds", "had not ended"), ("memory", "of memory")])
