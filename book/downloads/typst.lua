@@ -20,7 +20,7 @@ function Table(tbl)
       local length = pandoc.layout.real_length(pandoc.utils.stringify(row.cells[column].contents))
       sum, longest = sum + length, math.max(longest, length)
     end
-    lengths[column] = sum / #rows + 12
+    lengths[column] = math.max(sum / #rows, 12) + 12 -- room for a word and its page number
     widest, total = widest + longest, total + lengths[column]
   end
   if widest > 120 then
