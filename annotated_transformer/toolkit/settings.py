@@ -72,7 +72,7 @@ _MODERN = _SMALL | {
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),
     "modern": Preset(_MODERN, steps=600, epochs=9),
-    "best": Preset(_BEST, steps=1500, epochs=60),
+    "best": Preset(_BEST, steps=1500, epochs=48),
     "gpu": Preset(_BEST, steps=1500, epochs=100),
     "base": Preset({}, steps=100_000),
     "big": Preset(_BIG, steps=300_000),
