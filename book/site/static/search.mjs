@@ -14,6 +14,11 @@ async function search(query) {
   const metaWeights = { title: 0, page: 0, heading: 0, text: 0 };
   const ranking = { termFrequency: 1, termSimilarity: 6, pageLength: 0.3, termSaturation: 1.6 };
   await pagefind.options({ baseUrl: "/", ranking: { ...ranking, metaWeights } });
+  // If it starts on a Chinese page, Pagefind cuts our terms up again, by a dictionary.
+  const { lang } = document.documentElement;
+  document.documentElement.lang = "en";
+  await pagefind.init();
+  document.documentElement.lang = lang;
   const wanted = [...new Set([...terms(query), ...joined(query)])].slice(0, 40);
   const found = new Map();
   for (const answer of await Promise.all(wanted.map((term) => pagefind.search(term)))) {

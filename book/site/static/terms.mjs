@@ -33,12 +33,11 @@ export function terms(text) {
 
 /**
  * Each two neighbouring words as one, so that "layer norm" finds "LayerNorm", and a phrase counts
- * for more than its words apart. A Chinese phrase is kept whole, to the same end.
+ * for more than its words apart.
  * @param {string} text
  */
 export function joined(text) {
   const words = runs(text).filter((run) => !FILLERS.has(run));
   const pairs = words.slice(1).map((word, i) => words[i] + word);
-  const whole = words.filter((word) => /^\p{sc=Han}{3}/u.test(word));
-  return [...pairs.filter((pair) => !/\p{sc=Han}/u.test(pair)), ...whole];
+  return pairs.filter((pair) => !/\p{sc=Han}/u.test(pair));
 }
