@@ -25,7 +25,9 @@ def run(preset: str, seed: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    rounds = [{name: run(name, seed) for name in PRESETS} for seed in SEEDS]
-    runs = {name: [found[name] for found in rounds] for name in PRESETS}
-    control, modern = ([one["seconds"] for one in each] for each in runs.values())
-    write_result("laptop", {"runs": runs, "speed_up": speed_up(modern, control)})
+    runs: dict[str, list[dict[str, Any]]] = {name: [] for name in PRESETS}
+    for seed in SEEDS:
+        for name in PRESETS:
+            runs[name].append(run(name, seed))
+        control, modern = ([one["seconds"] for one in each] for each in runs.values())
+        write_result("laptop", {"runs": runs, "speed_up": speed_up(modern, control)})

@@ -57,9 +57,9 @@ _SMALL = {
     "decay": 0.6, "weight_decay": 0.05, "average_gap": 0.03, "length_penalty": 1.0,
 }  # fmt: skip
 _BEST = _SMALL | {
-    "vocab_size": 8000, "decoder_layers": 3, "d_model": 192, "d_ff": 384, "dropout": 0.3,
+    "vocab_size": 6000, "decoder_layers": 3, "d_model": 192, "d_ff": 384, "dropout": 0.25,
     "batch_tokens": 3072, "lr": 5e-3, "warmup": 200, "decay": 0.8, "weight_decay": 0.1,
-    "r_drop": 1.0, "average": 8, "average_gap": 0.02, "beam_size": 5, "muon_rounds": 3,
+    "r_drop": 1.0, "average": 8, "average_gap": 0.02, "beam_size": 5,
 }  # fmt: skip
 _BIG = {
     "d_model": 1024, "d_ff": 4096, "heads": 16, "dropout": 0.3, "average": 20,
@@ -72,8 +72,8 @@ _MODERN = _SMALL | {
 PRESETS = {
     "quick": Preset(_SMALL, steps=600, epochs=10),
     "modern": Preset(_MODERN, steps=600, epochs=9),
-    "best": Preset(_BEST, steps=1500, epochs=48),
-    "gpu": Preset(_BEST, steps=1500, epochs=100),
+    "best": Preset(_BEST, steps=1500, epochs=34),
+    "gpu": Preset(_BEST, steps=1500, epochs=60),
     "base": Preset({}, steps=100_000),
     "big": Preset(_BIG, steps=300_000),
 }
