@@ -64,8 +64,8 @@ def _watch(process: psutil.Popen, seconds: float, chinese: bool) -> None:
         process.wait()
 
 
-def _examine(path: Path, key: dict[str, Any], seconds: float) -> dict[str, Any]:
-    cells = [nbformat.v4.new_code_cell(code) for code in _code(path, key["chinese"])]
+def _examine(sources: list[str], key: dict[str, Any], seconds: float) -> dict[str, Any]:
+    cells = [nbformat.v4.new_code_cell(code) for code in sources]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log, result = Path(folder, "log"), Path(folder, "found.json")
         notebook = json.dumps(nbformat.v4.new_notebook(cells=cells))
@@ -96,7 +96,7 @@ def _examine(path: Path, key: dict[str, Any], seconds: float) -> dict[str, Any]:
 
 def _row(path: Path, folder: Path, key: dict[str, Any], seconds: float) -> list[object]:
     try:
-        found = _examine(path, key, seconds)
+        found = _examine(_code(path, key["chinese"]), key, seconds)
         faults = [found["faults"][name] for name in key["answers"]]
         marks, reason = [int(fault is None) for fault in faults], ""
         lines = [say("cell-failed", key["chinese"], number=n, error=e) for n, e in found["errors"]]
@@ -128,6 +128,10 @@ def mark(assignment: Path, folder: Path, out: Path | None, seconds: float) -> No
     ]
     if not paths:
         sys.exit(f"{folder} has no files. Name the folder that holds the submissions.")
+    try:  # a fault of this machine must not become everyone's 0
+        _examine([], key, max(seconds, 60))
+    except UnmarkedError as error:
+        sys.exit(f"Nothing was marked: even an empty notebook fails here. {error}")
     out.parent.mkdir(parents=True, exist_ok=True)
     print(f"Running the code of {len(paths)} submissions, with your rights.")
     # The mark of UTF-8 is for Excel. Each row is written as it comes, so a stop loses little.

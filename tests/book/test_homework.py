@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import random
 import re
 import time
@@ -175,10 +176,10 @@ def test_a_submission_past_a_limit_is_stopped_with_all_that_it_started(
     tmp_path, monkeypatch, limit, said
 ):
     assignment.make(["01"], tmp_path, 1, chinese=False)
-    if limit == "memory":
-        monkeypatch.setattr(marking, "GIGABYTES", 0.05)
+    monkeypatch.setattr(marking, "GIGABYTES", 1.5)
+    code = f"held = b'x' * {15 * 10**8 if limit == 'memory' else 0}\nwhile True: pass"
     before = set(psutil.pids())
-    endless = json.dumps({"cells": [{"cell_type": "code", "source": "while True: pass"}]})
+    endless = json.dumps({"cells": [{"cell_type": "code", "source": code}]})
     (row,) = marked(
         tmp_path, {"a.ipynb": endless.encode()}, 8 if limit == "seconds" else 99
     ).values()
@@ -186,6 +187,15 @@ def test_a_submission_past_a_limit_is_stopped_with_all_that_it_started(
     time.sleep(0.5)
     new = [p for p in psutil.process_iter(["cwd"]) if p.pid not in before]
     assert [p for p in new if "(deleted)" in (p.info["cwd"] or "")] == []
+
+
+def test_a_machine_that_cannot_mark_gives_nobody_a_zero(tmp_path, monkeypatch):
+    assignment.make(["01"], tmp_path, 1, chinese=False)
+    (tmp_path / "otter.py").write_text("raise OSError('a broken installation')")
+    monkeypatch.setattr(marking, "ROOT", f"{tmp_path}{os.pathsep}{marking.ROOT}")
+    with pytest.raises(SystemExit, match=r"Nothing was marked.*a broken installation"):
+        marked(tmp_path, {"a.ipynb": solved(tmp_path)})
+    assert not (tmp_path / "marks.csv").exists()
 
 
 def test_bad_requests_are_refused_and_no_key_is_lost(tmp_path):
