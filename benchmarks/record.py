@@ -69,6 +69,7 @@ def test(translator: at.Translator, data: str) -> dict[str, Any]:
     figures["bleu_raw"] = score(raw, references, lang).bleu
     if data.startswith("multi30k"):
         figures["bleu_lowercased_moses"] = moses_bleu(translations, references, lang)
+        figures["bleu_raw_lowercased_moses"] = moses_bleu(raw, references, lang)
     return {
         key: round(value, 2) if isinstance(value, float) else value
         for key, value in figures.items()
